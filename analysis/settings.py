@@ -1,0 +1,29 @@
+"""What a user can choose about an analysis. The command line, the admin and the API all build this."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Objective = Literal["log-loss", "accuracy"]
+
+# Called often during long work with the share done (0 to 1) and the name of the stage. It may raise to stop the work.
+Progress = Callable[[float, str], None]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    model: Literal["adaptive", "paper"] = Field("adaptive", description="The behaviour model.")
+    policy: Literal["sigmoid", "responsive", "aligned"] = Field("sigmoid", description="The kind of policy to fit.")
+    objective: Objective = Field("log-loss", description="What the policy should improve in people's final answers.")
+    seed: int = Field(0, ge=0, lt=2**31, description="The same seed and data give the same result.")
+    max_distortion: float | None = Field(
+        None, ge=0, le=2, description="The most that shown advice may differ from the advice, on the -1 to 1 scale."
+    )
+    min_gain: float = Field(0.001, ge=0, le=1, description="The smallest gain that is worth any distortion.")
+    calibrate: bool = Field(False, description="Calibrate the advice first, for an AI that is not calibrated.")
+    activation_threshold: float = Field(
+        0.07, ge=0, le=1, description="A second answer that moves by more than this counts as activated."
+    )
+    midpoint: Literal["half", "wrong"] = Field("half", description="How accuracy scores an answer at the midpoint.")
