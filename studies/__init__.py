@@ -1,0 +1,1 @@
+"""What is collected: studies, participants and their trials."""

@@ -1,0 +1,21 @@
+from studies.models.bonus import Bonus, BonusBatch
+from studies.models.design import Arm, Item
+from studies.models.participant import Demographics, Feedback, Participant
+from studies.models.staff import AuditEntry, Membership, Role
+from studies.models.study import Study
+from studies.models.trial import Trial
+
+__all__ = [
+    "Arm",
+    "AuditEntry",
+    "Bonus",
+    "BonusBatch",
+    "Demographics",
+    "Feedback",
+    "Item",
+    "Membership",
+    "Participant",
+    "Role",
+    "Study",
+    "Trial",
+]

@@ -1,0 +1,21 @@
+from django.db import models
+
+from studies.models.participant import Participant
+from studies.models.study import Study
+
+
+class BonusBatch(models.Model):
+    """One list for Prolific's bulk bonus box."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="bonus_batches")
+    platform_study_id = models.CharField(max_length=64, blank=True)
+    exported_at = models.DateTimeField(auto_now_add=True)
+    paid_at = models.DateTimeField(null=True, blank=True)
+
+
+class Bonus(models.Model):
+    """Written once, when a person who counts finishes. It outlives withdrawal, since they are still owed it."""
+
+    participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
+    cents = models.PositiveIntegerField()
+    batch = models.ForeignKey(BonusBatch, models.PROTECT, null=True, blank=True, related_name="bonuses")

@@ -1,0 +1,120 @@
+import secrets
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from studies.models.constraints import one_of, within
+from studies.models.design import Arm
+from studies.models.study import Study
+
+
+def private_token() -> str:
+    return secrets.token_urlsafe(24)
+
+
+def pseudonym() -> str:
+    return f"p-{secrets.token_hex(8)}"
+
+
+class State(models.TextChoices):
+    ACTIVE = "active"
+    COMPLETED = "completed"
+    DECLINED = "declined", "Declined consent"
+    FAILED_CHECK = "failed_check", "Failed the check"
+    TURNED_AWAY = "turned_away", "Turned away"
+    WITHDRAWN = "withdrawn"
+
+
+class ParticipantQuerySet(models.QuerySet["Participant"]):
+    def counted(self) -> Self:
+        """Everyone but previews and test runs."""
+        return self.filter(is_preview=False)
+
+    def analysed(self) -> Self:
+        """Those whose trials an analysis or an export uses, finishers or not."""
+        return self.counted().filter(exclusion_reason="", consent_revoked=False).exclude(state=State.WITHDRAWN)
+
+
+class Participant(models.Model):
+    study = models.ForeignKey(Study, models.PROTECT, related_name="participants")
+    # True for a run that never counts: a preview, a bot in a real study, or a person in a simulated one.
+    is_preview = models.BooleanField(default=False)
+    is_imported = models.BooleanField(default=False)
+    token = models.CharField(max_length=64, unique=True, default=private_token, editable=False)
+    pseudonym = models.CharField(max_length=32, unique=True, default=pseudonym, editable=False)
+
+    # The Prolific id, or the name in an imported file, which may well be one.
+    platform_id = models.CharField(max_length=200, blank=True, db_index=True)
+    platform_study_id = models.CharField(max_length=64, blank=True)
+    submission_id = models.CharField(max_length=64, blank=True)
+    platform_status = models.CharField(max_length=64, blank=True)
+    consent_revoked = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=20, choices=State, default=State.ACTIVE)
+    page = models.CharField(max_length=30, default="consent")
+    # Rises with every accepted answer, so that a stale tab or a replayed request changes nothing.
+    step = models.PositiveIntegerField(default=0)
+    check_attempts = models.PositiveSmallIntegerField(default=0)
+    arm = models.ForeignKey(Arm, models.PROTECT, null=True, blank=True, related_name="participants")
+    # Finished trials. Trials are never edited, so this tells cheaply whether a study's data has changed.
+    trials_done = models.PositiveIntegerField(default=0)
+    exclusion_reason = models.CharField(max_length=300, blank=True)
+
+    entered_at = models.DateTimeField(default=timezone.now)
+    consented_at = models.DateTimeField(null=True, blank=True)
+    last_seen_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    objects = ParticipantQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["study", "platform_id"],
+                condition=Q(is_preview=False) & ~Q(platform_id=""),
+                name="one_run_per_person",
+            ),
+            one_of("state", State.values),
+        ]
+
+    def __str__(self) -> str:
+        return self.pseudonym
+
+
+class Demographics(models.Model):
+    """What the behaviour model may know about a person (the paper's Table 5). Null is "not given"."""
+
+    participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True)
+    ai_belief = models.FloatField(null=True, blank=True)
+    age = models.FloatField(null=True, blank=True)
+    sex = models.CharField(max_length=6, null=True, blank=True)  # noqa: DJ001
+    programming = models.CharField(max_length=3, null=True, blank=True)  # noqa: DJ001
+    socioeconomic_status = models.FloatField(null=True, blank=True)
+    ai_presence = models.FloatField(null=True, blank=True)
+    education = models.FloatField(null=True, blank=True)
+
+    class Meta:
+        verbose_name_plural = "demographics"
+        constraints = [
+            within("ai_belief", -1, 1),
+            within("age", 0, 120),
+            one_of("sex", ["male", "female"]),
+            one_of("programming", ["yes", "no"]),
+            within("socioeconomic_status", 1, 10),
+            within("ai_presence", 0, 1),
+            within("education", 1, 8),
+        ]
+
+
+class Feedback(models.Model):
+    """The closing questions that no model uses."""
+
+    participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True)
+    helpfulness = models.FloatField(null=True, blank=True)
+    trust = models.FloatField(null=True, blank=True)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [within("helpfulness", 0, 1), within("trust", 0, 1)]

@@ -1,0 +1,126 @@
+import secrets
+from decimal import Decimal
+
+from django.db import models
+from django.urls import reverse
+
+from studies.models.constraints import one_of, within
+
+
+def completion_code() -> str:
+    return secrets.token_hex(4).upper()
+
+
+class Kind(models.TextChoices):
+    REAL = "real"
+    SIMULATED = "simulated"
+
+
+class Status(models.TextChoices):
+    DRAFT = "draft"
+    OPEN = "open"
+    PAUSED = "paused"
+    CLOSED = "closed"
+
+
+class Recruitment(models.TextChoices):
+    PROLIFIC = "prolific"
+    OPEN_LINK = "open_link", "Open link"
+
+
+class AdviceSource(models.TextChoices):
+    AI = "ai", "An AI"
+    PEOPLE = "people", "Other people"
+    NONE = "none", "No advice (a norming study)"
+
+
+class BonusRule(models.TextChoices):
+    FIRST_ANSWER = "first_answer", "Score the first answer (the paper's rule)"
+    SECOND_ANSWER = "second_answer", "Score the second answer"
+    PROPER = "proper", "A proper scoring rule (Brier)"
+    NONE = "none", "No bonus"
+
+
+class Currency(models.TextChoices):
+    USD = "USD", "US dollars"
+    GBP = "GBP", "Pounds sterling"
+
+
+class Outcome(models.TextChoices):
+    LOG_LOSS = "log-loss", "Log loss"
+    ACCURACY = "accuracy"
+
+
+class Study(models.Model):
+    slug = models.SlugField(unique=True, help_text="The short name in the study's link.")
+    title = models.CharField(max_length=200, help_text="Participants see this.")
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.REAL)
+    status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # Web processes cache a study's design under this number, so every change to a study, arm or item raises it.
+    revision = models.PositiveIntegerField(default=0, editable=False)
+
+    question = models.CharField(max_length=300, blank=True, help_text="Asked in every trial, unless its item has one.")
+    advice_source = models.CharField(max_length=20, choices=AdviceSource, default=AdviceSource.AI)
+    stated_accuracy = models.PositiveSmallIntegerField(default=80, help_text="What participants are told, in percent.")
+    trials_per_participant = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Empty for every item.")
+    check_attempts = models.PositiveSmallIntegerField(default=2, help_text="Tries at the comprehension check.")
+    texts = models.JSONField(default=dict, blank=True, help_text="Markdown that replaces a page's default text.")
+    contact = models.CharField(max_length=300, blank=True, help_text="Who runs the study, and how to reach them.")
+    primary_outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.LOG_LOSS)
+
+    recruitment = models.CharField(max_length=20, choices=Recruitment, default=Recruitment.PROLIFIC)
+    places = models.PositiveIntegerField(default=100, help_text="How many people should finish.")
+    idle_minutes = models.PositiveSmallIntegerField(default=30, help_text="A place is freed after this long a silence.")
+    keeps_out = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="kept_out_of")
+    code_completed = models.CharField(max_length=40, default=completion_code)
+    code_no_consent = models.CharField(max_length=40, default=completion_code)
+    code_failed_check = models.CharField(max_length=40, default=completion_code)
+    code_full = models.CharField(max_length=40, default=completion_code)
+
+    currency = models.CharField(max_length=3, choices=Currency, default=Currency.USD)
+    base_pay_cents = models.PositiveIntegerField(default=200, help_text="Paid to everyone who finishes.")
+    expected_minutes = models.PositiveSmallIntegerField(default=10)
+    bonus_rule = models.CharField(max_length=20, choices=BonusRule, default=BonusRule.FIRST_ANSWER)
+    bonus_max_cents = models.PositiveIntegerField(default=30, help_text="The bonus for a perfect score.")
+    bonus_threshold = models.DecimalField(
+        max_digits=3, decimal_places=2, default=Decimal("0.30"), help_text="A lower score earns no bonus."
+    )
+
+    pooled_with = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="pooled_into")
+    analysis_settings = models.JSONField(default=dict, blank=True)
+    retrain_every = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Retrain after this many more people have finished. Empty for never."
+    )
+
+    class Meta:
+        verbose_name_plural = "studies"
+        permissions = [("export_restricted", "Can export platform ids, free text and exact times")]
+        constraints = [
+            one_of("kind", Kind.values),
+            one_of("status", Status.values),
+            one_of("advice_source", AdviceSource.values),
+            one_of("recruitment", Recruitment.values),
+            one_of("bonus_rule", BonusRule.values),
+            one_of("primary_outcome", Outcome.values),
+            within("stated_accuracy", 50, 100),
+            within("trials_per_participant", 1, 1000),
+            within("check_attempts", 2, 10),
+            within("idle_minutes", 1, 1440),
+            within("bonus_threshold", 0, 1),
+            within("retrain_every", 1, 100_000),
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    def get_absolute_url(self) -> str:
+        return reverse("lab:home", args=[self.slug])
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.kind == Kind.SIMULATED
+
+    @property
+    def gives_advice(self) -> bool:
+        return self.advice_source != AdviceSource.NONE

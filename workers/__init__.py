@@ -1,0 +1,1 @@
+"""What is computed: jobs, trained models and optimisations."""
