@@ -27,3 +27,10 @@ class Settings(BaseModel):
         0.07, ge=0, le=1, description="A second answer that moves by more than this counts as activated."
     )
     midpoint: Literal["half", "wrong"] = Field("half", description="How accuracy scores an answer at the midpoint.")
+
+    def trains_like(self, other: "Settings") -> bool:
+        """Whether a model trained under the other settings serves these too."""
+        return all(
+            getattr(self, name) == getattr(other, name)
+            for name in ("model", "seed", "activation_threshold", "midpoint")
+        )
