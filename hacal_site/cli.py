@@ -2,17 +2,48 @@
 
 import os
 import sys
+from importlib.metadata import version
 
 FILE_COMMANDS = {"describe", "analyse", "apply", "theory"}
+HELP = """\
+usage: hacal COMMAND [OPTIONS]
+
+On files:
+  describe         Print the counts and observed measures of a trial table
+  analyse          Train a behaviour model, optimise a policy and write a report
+  apply            Print a table with the advice as a policy shows it
+  theory           Draw the best advice for an idealised person
+
+On studies:
+  demo             Run the whole loop with simulated people, then serve it
+  serve            Run the web server, a worker and the scheduler
+  import_trials    Store a file's trials as a study
+  retrain          Queue training and optimisation
+  export_study     Write a study's design and stimuli to one file
+  import_study     Make a draft study from such a file
+  bots             Have simulated people take a study
+
+Running a site:
+  web, worker, scheduler     Run one of the three processes
+  backup, restore            Save or bring back the embedded database and the stimuli
+  createsuperuser            Add a member of staff who sees every study
+  drf_create_token           Print a user's API token
+
+`hacal COMMAND --help` gives a command's options, and `hacal help` lists Django's commands too."""
 
 
 def main() -> None:
-    command = sys.argv[1] if len(sys.argv) > 1 else "help"
-    if command in FILE_COMMANDS:
+    arguments = sys.argv[1:] or ["--help"]
+    if arguments[0] in ("-h", "--help"):
+        print(HELP)
+    elif arguments[0] == "--version":
+        print(version("hacal"))
+    elif arguments[0] in FILE_COMMANDS:
         from analysis.cli import main as run_on_files  # noqa: PLC0415
 
-        sys.exit(run_on_files(sys.argv[1:]))
-    from django.core.management import execute_from_command_line  # noqa: PLC0415
+        sys.exit(run_on_files(arguments))
+    else:
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hacal_site.settings")
+        from hacal_site.site_commands import run_on_site  # noqa: PLC0415
 
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hacal_site.settings")
-    execute_from_command_line(["hacal", *sys.argv[1:]])
+        run_on_site(arguments)

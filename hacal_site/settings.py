@@ -4,6 +4,7 @@ from pathlib import Path
 
 import environ
 
+import hacal_site.celery  # noqa: F401  (every process sends its tasks through this app)
 from hacal_site.data_folder import data_folder, stored_secret_key
 
 env = environ.Env()
@@ -17,6 +18,7 @@ ALLOWED_HOSTS = env.list("HACAL_ALLOWED_HOSTS", default=["localhost", "127.0.0.1
 INSTALLED_APPS = [
     "studies",
     "workers",
+    "hacal_site",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -69,18 +71,34 @@ else:
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
+# A job whose worker has been silent for this long runs again.
+JOB_LEASE_SECONDS = env.float("HACAL_JOB_LEASE_SECONDS", default=30)
+
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://"
 if CELERY_BROKER_URL == "filesystem://":
     (DATA_DIR / "queue").mkdir(exist_ok=True)
+    CELERY_BROKER_TRANSPORT = "hacal_site.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(DATA_DIR / "queue"),
         "data_folder_out": str(DATA_DIR / "queue"),
         "control_folder": str(DATA_DIR / "queue-control"),
         "polling_interval": 0.1,
     }
-# A job whose worker has been silent for this long runs again.
-JOB_LEASE_SECONDS = env.float("HACAL_JOB_LEASE_SECONDS", default=30)
-SWEEP_SECONDS = JOB_LEASE_SECONDS / 6
+else:
+    # Sending gives up at once, since the sweep sends a job again. A worker waits for the broker for ever.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_IMPORTS = ["workers.tasks"]
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULE = {
+    "sweep": {
+        "task": "workers.tasks.sweep",
+        "schedule": JOB_LEASE_SECONDS / 6,
+        "options": {"expires": JOB_LEASE_SECONDS},
+    }
+}
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},

@@ -1,3 +1,4 @@
-from django.urls import URLPattern
+from workers.admin.home import HomePage
+from workers.admin.monitor import MonitorPage
 
-urlpatterns: list[URLPattern] = []
+urlpatterns = [HomePage.at("", "home"), MonitorPage.at("monitor/", "monitor")]

@@ -1,0 +1,28 @@
+"""Runs a Django command, with the embedded database brought up to date first."""
+
+import django
+from django.conf import settings
+from django.core.management import call_command, execute_from_command_line, get_commands
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from hacal_site.data_folder import setup_lock
+
+LEAVE_DATABASE_ALONE = {"check", "makemigrations", "migrate", "showmigrations", "squashmigrations", "restore"}
+
+
+def run_on_site(arguments: list[str]) -> None:
+    django.setup()
+    needs_database = arguments[0] in get_commands().keys() - LEAVE_DATABASE_ALONE and "--help" not in arguments
+    if settings.EMBEDDED_DATABASE and needs_database:
+        migrate_embedded_database()
+    execute_from_command_line(["hacal", *arguments])
+
+
+def migrate_embedded_database() -> None:
+    with setup_lock():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0)
+    # The command may fork, and a SQLite connection must not cross a fork.
+    connection.close()

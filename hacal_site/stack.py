@@ -1,0 +1,81 @@
+"""The web server, a worker and the scheduler, as children of one process."""
+
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from argparse import ArgumentParser
+from typing import Self
+
+from analysis.errors import InputError
+
+# SIGTERM would have a worker finish its job first. The job runs again after a restart, so it need not.
+STOP_SIGNALS = {"web": signal.SIGTERM, "worker": signal.SIGQUIT, "scheduler": signal.SIGTERM}
+
+
+def add_address_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: this machine only)")
+    parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: 8000)")
+
+
+def available_port(host: str, port: int) -> int:
+    """The port itself, or any free one for 0. Granian would quietly share a taken port with another server."""
+    try:
+        with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            return probe.getsockname()[1]
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}, port {port}: {error}. Choose another with --port.") from error
+
+
+class Stack:
+    """Inside its `with` block all three run, and one that dies is started again."""
+
+    def __init__(self, host: str, port: int) -> None:
+        self.host, self.port = host, available_port(host, port)
+        self.url = f"http://{'127.0.0.1' if host == '0.0.0.0' else f'[{host}]' if ':' in host else host}:{self.port}"
+        self._stopping = threading.Event()
+        self._watcher = threading.Thread(target=self._restart_the_dead, daemon=True)
+
+    def _start(self, name: str) -> subprocess.Popen[bytes]:
+        address = ["--host", self.host, "--port", str(self.port)] if name == "web" else []
+        return subprocess.Popen([sys.executable, "-P", "-m", "hacal_site", name, *address])
+
+    def _restart_the_dead(self) -> None:
+        while not self._stopping.wait(2):
+            for name, child in self._children.items():
+                if child.poll() is not None:
+                    print(f"The {name} process stopped. Starting it again.", file=sys.stderr)
+                    self._children[name] = self._start(name)
+
+    def wait_until_listening(self) -> None:
+        while self._children["web"].poll() is None:
+            try:
+                socket.create_connection((self.host, self.port), timeout=1).close()
+                return
+            except OSError:
+                time.sleep(0.1)
+        raise InputError("The web server could not start. Its message is above.")
+
+    def wait_until_interrupted(self) -> None:
+        print("Press Ctrl+C to stop.", flush=True)
+        self._watcher.join()
+
+    def __enter__(self) -> Self:
+        for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(interruption, lambda *_: sys.exit())
+        self._children = {name: self._start(name) for name in STOP_SIGNALS}
+        self._watcher.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stopping.set()
+        self._watcher.join()
+        for name, child in self._children.items():
+            child.send_signal(STOP_SIGNALS[name])
+        for child in self._children.values():
+            try:
+                child.wait(10)
+            except subprocess.TimeoutExpired:
+                child.kill()

@@ -1,0 +1,62 @@
+"""A study's collected data, as the analysis takes it."""
+
+import hashlib
+
+import polars as pl
+from django.db.models import Q, QuerySet
+
+from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, Trials
+from studies.models import Participant, Study, Trial
+
+DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
+STORED_IN_HUNDREDTHS = ["response_1", "advice_shown", "response_2"]
+
+
+def pool_of(study: Study) -> list[Study]:
+    """The study and those pooled with it. Real and simulated studies never mix."""
+    return [study, *study.pooled_with.filter(kind=study.kind).exclude(pk=study.pk).order_by("pk")]
+
+
+def analysed_trials(study: Study) -> QuerySet[Trial]:
+    people = study.participants.analysed()
+    return Trial.objects.finished().filter(participant__in=people).order_by("participant", "task", "position")
+
+
+def trial_frame(trials: QuerySet[Trial]) -> pl.DataFrame:
+    """Stored trials on the -1 to 1 scale. `participant` holds the primary key."""
+    schema = TRIAL_SCHEMA | {"participant": pl.Int64}
+    frame = pl.DataFrame(list(trials.values_list(*schema)), schema=schema, orient="row")
+    # Polars divides by multiplying with the reciprocal, which can miss the nearest float.
+    return frame.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
+
+
+def load_trials(study: Study) -> Trials:
+    pool = pool_of(study)
+    return Trials.of(pl.concat(_table_of(member, pooled=len(pool) > 1) for member in pool))
+
+
+def _table_of(study: Study, pooled: bool) -> pl.DataFrame:
+    trials = trial_frame(analysed_trials(study).order_by("pk"))
+    # A Prolific id is one person in every study, and so one unit of every split. A name from a file is not.
+    people = pl.DataFrame(
+        [
+            (pk, str(pk) if imported or not platform_id else f"id {platform_id}", *demographics)
+            for pk, imported, platform_id, *demographics in study.participants.analysed().values_list(
+                "pk", "is_imported", "platform_id", *DEMOGRAPHIC_FIELDS
+            )
+        ],
+        schema={"participant": pl.Int64, "person": pl.String} | DEMOGRAPHIC_SCHEMA,
+        orient="row",
+    )
+    table = trials.join(people, on="participant", maintain_order="left").with_columns(participant="person")
+    if not pooled:
+        return table
+    return table.with_columns(task=pl.format("{} {}", pl.lit(study.slug), "task").str.strip_chars_end())
+
+
+def data_marker(study: Study) -> str:
+    """Changes whenever the study's data does, without reading a trial."""
+    assigned = Q(arm__isnull=False) | Q(trials_done__gt=0)
+    people = Participant.objects.counted().filter(assigned, study__in=pool_of(study)).order_by("pk")
+    rows = people.values_list("pk", "state", "trials_done", "exclusion_reason", "consent_revoked", *DEMOGRAPHIC_FIELDS)
+    return hashlib.sha256(repr(list(rows)).encode()).hexdigest()

@@ -1,0 +1,118 @@
+"""Store trials that were collected elsewhere. Repeating an import adds nothing."""
+
+import polars as pl
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import Count, OuterRef, Subquery
+
+from analysis.errors import InputError
+from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, Trials
+from studies.models import Arm, Demographics, Participant, Study, Trial
+from studies.models.participant import State
+from studies.models.study import Status
+from studies.services.access import Visitor
+from studies.services.audit import log_action
+from studies.services.dataset import STORED_IN_HUNDREDTHS, trial_frame
+
+KEY = ["participant", "task", "position"]
+
+
+def study_for_import(slug: str) -> Study:
+    """The study with this slug, or a new one. That one is closed, since it has no survey."""
+    study = Study.objects.filter(slug=slug).first()
+    if study is None:
+        study = Study(slug=slug, title=slug, status=Status.CLOSED)
+        try:
+            study.clean_fields()
+        except ValidationError:
+            raise InputError("A study's slug is up to 50 letters, digits, hyphens and underscores.") from None
+        study.save()
+    return study
+
+
+@transaction.atomic
+def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> int:
+    """Add the trials that the study lacks, and return how many. Nothing stored is ever overwritten."""
+    Study.objects.select_for_update().get(pk=study.pk)
+    if study.items.exists():
+        raise InputError(f"The study {study} has a survey of its own. Import into a new study, and pool the two.")
+    arms = _store_arms(study, trials.table)
+    people = _store_people(study, trials.table, arms)
+    # People who withdrew stay withdrawn when their file is imported again.
+    table = trials.table.filter(pl.col("participant").is_in(list(people))).with_columns(
+        name="participant", participant=pl.col("participant").replace_strict(people, return_dtype=pl.Int64)
+    )
+    _store_demographics(study, table)
+    new = _not_yet_stored(study, table)
+    if new.height:
+        _insert(new)
+        finished = Trial.objects.filter(participant=OuterRef("pk")).values("participant").annotate(n=Count("pk"))
+        study.participants.filter(is_imported=True).exclude(state=State.WITHDRAWN).update(
+            trials_done=Subquery(finished.values("n"))
+        )
+        log_action(study, user, f"Imported {new.height:,} trials")
+    return new.height
+
+
+def _store_arms(study: Study, table: pl.DataFrame) -> dict[str, int]:
+    names = [name for name in table["arm"].unique(maintain_order=True) if name]
+    Arm.objects.bulk_create((Arm(study=study, name=name, policy=None) for name in names), ignore_conflicts=True)
+    return dict(study.arms.values_list("name", "pk"))
+
+
+def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> dict[str, int]:
+    known = set(study.participants.counted().values_list("platform_id", flat=True))
+    first_rows = table.unique("participant", keep="first", maintain_order=True)
+    Participant.objects.bulk_create(
+        Participant(study=study, platform_id=name, arm_id=arms.get(arm), is_imported=True, state=State.COMPLETED)
+        for name, arm in first_rows.select("participant", "arm").iter_rows()
+        if name not in known
+    )
+    # Locked, so that nobody is erased while their trials are being added.
+    present = study.participants.counted().exclude(state=State.WITHDRAWN).filter(consent_revoked=False)
+    return dict(present.select_for_update().values_list("platform_id", "pk"))
+
+
+def _store_demographics(study: Study, table: pl.DataFrame) -> None:
+    fields = list(DEMOGRAPHIC_SCHEMA)
+    stored = Demographics.objects.filter(participant__study=study).in_bulk()
+    changed = []
+    given = table.group_by("participant", "name", maintain_order=True).agg(pl.col(fields).drop_nulls().unique())
+    for row in given.iter_rows(named=True):
+        person = stored.get(row["participant"]) or Demographics(participant_id=row["participant"])
+        for field in fields:
+            if len({*row[field], getattr(person, field)} - {None}) > 1:
+                raise InputError(f"Participant {row['name']!r} has two values of {field}. A study keeps one a person.")
+        if missing := [field for field in fields if row[field] and getattr(person, field) is None]:
+            for field in missing:
+                setattr(person, field, row[field][0])
+            changed.append(person)
+    Demographics.objects.bulk_create(
+        changed, update_conflicts=True, unique_fields=["participant"], update_fields=fields
+    )
+
+
+def _not_yet_stored(study: Study, table: pl.DataFrame) -> pl.DataFrame:
+    stored = trial_frame(Trial.objects.filter(participant__study=study))
+    clashes = table.join(stored, on=KEY, how="semi").join(stored, on=list(TRIAL_SCHEMA), how="anti")
+    if clashes.height:
+        clash = clashes.row(0, named=True)
+        raise InputError(
+            f"Participant {clash['name']!r} already has a different trial at position {clash['position']}. "
+            "Give new people new ids and new trials new positions, or import into another study."
+        )
+    return table.join(stored, on=KEY, how="anti", maintain_order="left")
+
+
+def _insert(table: pl.DataFrame) -> None:
+    """Plain SQL, since building a model for each row costs several times as much while the study is locked."""
+    rows = (
+        table.select(*TRIAL_SCHEMA, advice_noise=0.0)
+        .with_columns((pl.col(STORED_IN_HUNDREDTHS) * 100).round().cast(pl.Int64))
+        .rename({"participant": "participant_id"})
+    )
+    columns = ", ".join(connection.ops.quote_name(name) for name in rows.columns)
+    with connection.cursor() as cursor:
+        statement = f"INSERT INTO {Trial._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * rows.width)})"
+        for part in rows.iter_slices():
+            cursor.executemany(statement, part.rows())

@@ -1,0 +1,59 @@
+"""What jobs leave behind. Nothing here describes a single person, so it can outlive an erasure."""
+
+from django.db import models
+
+from studies.models import Study
+from workers.models.job import Job
+
+
+class BehaviourModel(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="behaviour_models")
+    data_hash = models.CharField(max_length=64)
+    settings = models.JSONField()
+    versions = models.JSONField()
+    # An analysis.fitted.Training, and the networks as safetensors.
+    summary = models.JSONField()
+    weights = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Optimisation(models.Model):
+    behaviour_model = models.ForeignKey(BehaviourModel, models.CASCADE, related_name="optimisations")
+    settings = models.JSONField()
+    # An analysis.fitted.Optimisation.
+    summary = models.JSONField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Result(models.Model):
+    """The one outcome of a finished job. It has no optimisation where there was too little data to train."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
+    optimisation = models.OneToOneField(Optimisation, models.CASCADE, null=True)
+    data_marker = models.CharField(max_length=64)
+    # The content of results.json, with the data hash, settings, seed and library versions.
+    summary = models.JSONField()
+    # A zip of report.html and its figures and tables.
+    report = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+
+class Prediction(models.Model):
+    """What a validation study was expected to show, recorded before anyone was recruited."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
+    source = models.ForeignKey(Study, models.PROTECT, related_name="validations")
+    primary_outcome = models.CharField(max_length=20)
+    people_per_arm = models.PositiveIntegerField()
+    # For each arm's name, its policy and that policy's predicted effects.
+    arms = models.JSONField()
+    recorded_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,44 @@
+"""The periodic sweep: it mends what a dead worker or a lost message left behind, and starts automatic retraining."""
+
+from django.utils import timezone
+
+from studies.models import Study
+from workers.models import Job
+from workers.models.job import JobState
+from workers.services.heartbeat import record_heartbeat
+from workers.services.jobs import count_finishers, new_lease, queue_job, send_job
+
+MAX_ATTEMPTS = 3
+
+
+def sweep() -> None:
+    record_heartbeat()
+    recover_jobs()
+    retrain_where_due()
+
+
+def recover_jobs() -> None:
+    now = timezone.now()
+    expired = Job.objects.filter(lease_expires_at__lt=now)
+    abandoned = expired.filter(state=JobState.RUNNING)
+    abandoned.filter(attempts__gte=MAX_ATTEMPTS).update(
+        state=JobState.FAILED,
+        finished_at=now,
+        stage="",
+        error=f"The worker stopped during each of {MAX_ATTEMPTS} attempts. It may be short of memory.",
+    )
+    abandoned.update(state=JobState.QUEUED, progress=0, stage="The worker stopped. Waiting to run again")
+    waiting = expired.filter(state=JobState.QUEUED)
+    for job_id in waiting.order_by("pk").values_list("pk", flat=True):
+        if waiting.filter(pk=job_id).update(lease_expires_at=new_lease()):
+            send_job(job_id)
+
+
+def retrain_where_due() -> None:
+    for study in Study.objects.filter(retrain_every__isnull=False):
+        # Counted from the last job whatever became of it, so that one that fails or is cancelled does not loop.
+        last = study.jobs.first()
+        if last and last.is_unfinished:
+            continue
+        if count_finishers(study) - (last.finishers if last else 0) >= (study.retrain_every or 1):
+            queue_job(study)
