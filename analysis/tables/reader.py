@@ -1,0 +1,137 @@
+"""The reader behind every import: CSV, TSV or an Excel workbook in, typed columns and a list of problems out."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import polars as pl
+
+from analysis.errors import InputError
+from analysis.tables import limits
+from analysis.tables.cells import unguard
+from analysis.tables.columns import Column, parse
+from analysis.tables.delimited import read_delimited
+from analysis.tables.sheet import Sheet, quoted
+from analysis.tables.workbook import read_workbook
+
+__all__ = ["Column", "Problem", "Table", "read_table"]
+
+ZIP_SIGNATURE = b"PK\x03\x04"
+LISTED_PER_CAUSE = 1000
+PROBLEMS_IN_MESSAGE = 5
+NAMES_IN_MESSAGE = 30
+
+
+class Problem(NamedTuple):
+    row: int
+    column: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"Row {self.row}, column {self.column}: {self.cause}"
+
+
+@dataclass
+class Table:
+    """`frame` has every column asked for, with null where the file has no sound value.
+
+    `found` gives the place in the file of each column that is there. Only the first thousand problems of each cause
+    are listed, and `problem_count` counts them all.
+    """
+
+    sheet: Sheet
+    found: dict[str, int]
+    frame: pl.DataFrame = field(default_factory=pl.DataFrame)
+    problems: list[Problem] = field(default_factory=list)
+    problem_count: int = 0
+
+    @property
+    def rows(self) -> pl.Series:
+        """The file's row number for each row of `frame`."""
+        return self.sheet.rows
+
+    def flag(self, faulty: pl.Series, name: str, cause: str) -> None:
+        """Record a problem in each row where `faulty` is true. The cause follows the cell's text, if it has any."""
+        indices = faulty.arg_true()
+        place = self.found.get(name)
+        heading = name if place is None else self.sheet.header[place].strip()
+        for index in indices.head(LISTED_PER_CAUSE):
+            text = "" if place is None else (self.sheet.cells[index, place] or "").strip()
+            self.problems.append(Problem(self.rows[index], heading, f"{quoted(text) if text else 'the cell'} {cause}"))
+        self.problems.sort(key=lambda problem: problem.row)
+        self.problem_count += len(indices)
+
+    def checked(self) -> pl.DataFrame:
+        """The frame, or an InputError that names the first problems."""
+        if not self.problems:
+            return self.frame
+        lines = [str(problem) for problem in self.problems[:PROBLEMS_IN_MESSAGE]]
+        if self.problem_count > len(lines):
+            lines.append(f"Further problems: {self.problem_count - len(lines):,}.")
+        raise InputError("\n".join(lines))
+
+
+def read_table(
+    data: bytes, filename: str, columns: Sequence[Column], *, renames: Mapping[str, str] | None = None
+) -> Table:
+    """Read a file's columns. `renames` maps our name for a column to the file's.
+
+    A fault of the whole file, such as a missing column, raises InputError. Faults of cells go to `problems`.
+    """
+    return table_of(read_sheet(data, filename, names_of(columns, renames)), columns, renames)
+
+
+def names_of(columns: Sequence[Column], renames: Mapping[str, str] | None = None) -> list[str]:
+    """Every name that the header may have for these columns."""
+    return [name for column in columns for name in (column.name, *column.aliases)] + list((renames or {}).values())
+
+
+def read_sheet(data: bytes, filename: str, wanted: Collection[str]) -> Sheet:
+    limits.check_size(len(data))
+    if data.startswith(ZIP_SIGNATURE) or filename.lower().endswith(".xlsx"):
+        return read_workbook(data, wanted)
+    return read_delimited(data, wanted)
+
+
+def table_of(sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str] | None = None) -> Table:
+    table = Table(sheet, _locate(sheet, columns, renames or {}))
+    if sheet.cells.is_empty():
+        raise InputError("The table has a header but no rows.")
+    table.frame = pl.DataFrame({column.name: _values(table, column) for column in columns})
+    return table
+
+
+def _locate(sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str]) -> dict[str, int]:
+    ours = [column.name for column in columns]
+    if unknown := [quoted(name) for name in renames if name not in ours]:
+        raise InputError(f"There is no column {' or '.join(unknown)} to map to. Choose from {', '.join(ours)}.")
+    found = {name: place for name, theirs in renames.items() if (place := sheet.find(theirs)) is not None}
+    missing = [theirs for name, theirs in renames.items() if name not in found]
+    for column in (column for column in columns if column.name not in renames):
+        places = (sheet.find(name) for name in (column.name, *column.aliases))
+        place = next((place for place in places if place is not None and place not in found.values()), None)
+        if place is not None:
+            found[column.name] = place
+        elif column.required:
+            missing.append(column.name)
+    if missing:
+        names = [quoted(name.strip()) for name in sheet.header if name.strip()]
+        listed = ", ".join(names[:NAMES_IN_MESSAGE]) + (" and more" if len(names) > NAMES_IN_MESSAGE else "")
+        raise InputError(f"The table has no column named {' or '.join(map(quoted, missing))}. It has {listed}.")
+    return found
+
+
+def _values(table: Table, column: Column) -> pl.Series:
+    sheet = table.sheet
+    if column.name not in table.found:
+        return parse(pl.Series([None], dtype=pl.String), column).values.new_from_index(0, sheet.cells.height)
+    cells = sheet.cells[:, table.found[column.name]]
+    values, faults = parse(unguard(cells) if column.type == "text" and not sheet.from_workbook else cells, column)
+    refused = pl.repeat(False, len(values), eager=True)
+    for cause, faulty in faults.items():
+        if faulty.any():
+            table.flag(faulty & ~refused, column.name, f"{cause}. {column.hint}".strip())
+            refused |= faulty.fill_null(False)
+    if column.required and not column.allow_empty:
+        table.flag(values.is_null() & ~refused, column.name, "gives no value, and every row needs one.")
+    return values.set(refused, None) if refused.any() else values

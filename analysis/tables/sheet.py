@@ -1,0 +1,84 @@
+"""A table as its file holds it: a header, and cells of text."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import polars as pl
+
+from analysis.errors import InputError
+
+HEADER_WITHIN = 50
+
+
+def plain(name: str) -> str:
+    """A name without letter case, spaces or punctuation, so that `Response 1` is `response_1`."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def quoted(text: str) -> str:
+    """Someone's text as a message shows it: short, on one line, and with no control character."""
+    return repr(text if len(text) <= 40 else text[:40] + "...")
+
+
+class Header(NamedTuple):
+    known: int
+    filled: int
+    row: int
+    names: list[str]
+
+
+def find_header(rows: Iterable[Sequence[str | None]], wanted: Collection[str]) -> Header:
+    """The row that holds most of the wanted names, as a title may stand above it. Among equals, the fullest."""
+    keys = set(map(plain, wanted))
+    best = Header(0, 0, 0, [])
+    for row, cells in enumerate(rows, start=1):
+        names = [cell or "" for cell in cells]
+        filled = [plain(name) for name in names if name.strip()]
+        header = Header(len(keys.intersection(filled)), len(filled), row, names)
+        if header[:2] > best[:2]:
+            best = header
+    return best
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`cells` has one text column for each name in `header`. `rows` are their numbers as a spreadsheet shows them."""
+
+    header: list[str]
+    cells: pl.DataFrame
+    rows: pl.Series
+    from_workbook: bool
+
+    @classmethod
+    def under(cls, header: Header, body: pl.DataFrame, *, from_workbook: bool) -> Self:
+        """The rows below a header, less the empty ones."""
+        if not header.filled:
+            raise InputError("The file is empty.")
+        rows = pl.int_range(body.height, eager=True) + header.row + 1
+        filled = _filled_rows(body)
+        return cls(header.names, body.filter(filled), rows.filter(filled), from_workbook)
+
+    def find(self, name: str) -> int | None:
+        """The place of the column with this name, however it is spelt."""
+        places = [place for place, found in enumerate(self.header) if found.strip() == name]
+        places = places or [place for place, found in enumerate(self.header) if plain(found) == plain(name) != ""]
+        if len(places) > 1:
+            numbers = " and ".join(str(place + 1) for place in places)
+            raise InputError(f"Columns {numbers} are each named {quoted(name)}. Rename or remove all but one.")
+        return places[0] if places else None
+
+
+def has_text(cells: pl.Series) -> pl.Series:
+    return cells.str.contains(r"\S").fill_null(False)
+
+
+def _filled_rows(body: pl.DataFrame) -> pl.Series:
+    filled = pl.repeat(False, body.height, eager=True)
+    for cells in body:
+        if filled.all():
+            break
+        filled |= has_text(cells)
+    return filled
