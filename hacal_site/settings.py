@@ -1,8 +1,10 @@
 """One settings file, driven by the environment. With nothing set, HACAL runs embedded in its data folder."""
 
+from datetime import timedelta
 from pathlib import Path
 
 import environ
+from django.http.request import split_domain_port
 
 import hacal_site.celery  # noqa: F401  (every process sends its tasks through this app)
 from hacal_site.data_folder import data_folder, stored_secret_key
@@ -13,7 +15,20 @@ DATA_DIR = data_folder()
 
 DEBUG = env.bool("HACAL_DEBUG", default=False)
 SECRET_KEY = env.str("HACAL_SECRET_KEY", default="") or stored_secret_key()
-ALLOWED_HOSTS = env.list("HACAL_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])
+
+# Naming the site's public host says that it is served over HTTPS, behind a proxy.
+DOMAIN = env.str("HACAL_DOMAIN", default="")
+PROXIES = env.int("HACAL_PROXIES", default=1 if DOMAIN else 0)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("HACAL_ALLOWED_HOSTS", default=[])]
+if DOMAIN:
+    ALLOWED_HOSTS.append(split_domain_port(DOMAIN)[0])
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+# A page's address may be a private link, so not even our own static files are told it.
+SECURE_REFERRER_POLICY = "strict-origin"
 
 INSTALLED_APPS = [
     "studies",
@@ -25,20 +40,27 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
-    "rest_framework",
+    "axes",
+    # Not "rest_framework" itself: its template tags would load all of DRF with the first survey page.
     "rest_framework.authtoken",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "hacal_site.middleware.client_address",
+    "hacal_site.middleware.api_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "django.middleware.common.CommonMiddleware",
+    "hacal_site.middleware.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "hacal_site.urls"
+API_URLCONF = "workers.api.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -67,7 +89,9 @@ if EMBEDDED_DATABASE:
         },
     }
 else:
-    database = env.db("DATABASE_URL")
+    database = env.db("DATABASE_URL", engine="hacal_site.postgresql") | {"CONN_HEALTH_CHECKS": True}
+    # A database machine that has vanished must not hold a request for the quarter of an hour that TCP allows.
+    database["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 30_000} | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -91,6 +115,7 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_IMPORTS = ["workers.tasks"]
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
     "sweep": {
@@ -105,6 +130,49 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_URL = "admin:login"
+AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+AXES_HANDLER = "hacal_site.logins.LoginThrottle"
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 5
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_COOLOFF_MESSAGE = "Too many failed logins. Try again in 15 minutes."
+AXES_RESET_ON_SUCCESS = True
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_SENSITIVE_PARAMETERS = ["username", "ip_address", "next"]
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = False
+
+# Throttles count in each process's memory, so that they work on while Redis is down.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 10_000}}}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["studies.api.bodies.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "studies.api.lists.Pages",
+    "DEFAULT_FILTER_BACKENDS": ["studies.api.lists.Filters"],
+    "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
+    "DEFAULT_THROTTLE_RATES": {"user": f"{env.int('HACAL_API_REQUESTS_PER_MINUTE', default=1200)}/minute"},
+    "NUM_PROXIES": 0,  # REMOTE_ADDR is already the client's.
+    "DEFAULT_SCHEMA_CLASS": "studies.api.schema.Schema",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "studies.api.errors.error_response",
+    "COERCE_DECIMAL_TO_STRING": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "HACAL API",
+    "VERSION": "1",
+    "DESCRIPTION": "Make a token in the admin, and send it as `Authorization: Token KEY`. Answers and advice run from "
+    "-1 (sure of the option with label 0) to 1 (sure of the option with label 1).",
+    "OAS_VERSION": "3.1.0",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "defaultModelsExpandDepth": 0},
+}
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("HACAL_TIME_ZONE", default="UTC")
@@ -114,10 +182,21 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = DEBUG
 MEDIA_ROOT = DATA_DIR / "media"
+# Several machines share their stimuli through a bucket. Its address and keys are boto3's own AWS_ variables.
+S3_BUCKET = env.str("HACAL_S3_BUCKET", default="")
+STORAGES = {
+    "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": S3_BUCKET}}
+    if S3_BUCKET
+    else {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
+    "formatters": {"private": {"class": "logging.Formatter" if DEBUG else "hacal_site.logs.PrivateFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
+    # These two come with handlers of their own, which would print everything.
+    "loggers": {name: {"handlers": [], "level": "WARNING", "propagate": True} for name in ("django", "_granian")},
 }

@@ -1,0 +1,51 @@
+"""The admin pages about the site itself: its health, and API tokens."""
+
+from importlib.metadata import version
+
+from django.conf import settings
+from django.contrib import admin, messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from rest_framework.authtoken import admin as stock_token_admin
+from rest_framework.authtoken.models import Token
+
+from hacal_site.health import check_parts
+
+# DRF's own page lists everybody's key, and the page that confirms deleting a user would print theirs.
+admin.site.unregister(stock_token_admin.TokenProxy)
+Token.__str__ = lambda token: f"API token of {token.user}"  # type: ignore[method-assign, assignment, misc]
+
+
+def system_page(request: HttpRequest) -> HttpResponse:
+    context = {
+        "title": "System",
+        "parts": check_parts(),
+        "version": version("hacal"),
+        "domain": settings.DOMAIN,
+        "debug": settings.DEBUG,
+        "address": request.META["REMOTE_ADDR"],
+    }
+    return render(request, "admin/system/status.html", admin.site.each_context(request) | context)
+
+
+def token_page(request: HttpRequest) -> HttpResponse:
+    """A key is shown once, to the person who has just made it. A superuser may revoke anybody's."""
+    own = Token.objects.filter(user=request.user.pk)
+    revocable = Token.objects.all() if request.user.is_superuser else own
+    key = None
+    if holder := request.POST.get("revoke"):
+        get_object_or_404(revocable, user__username=holder).delete()
+        messages.success(request, f"The token of {holder} is revoked.")
+        return redirect(request.path)
+    if "make" in request.POST:
+        with transaction.atomic():
+            own.delete()
+            key = Token.objects.create(user_id=request.user.pk).key
+    context = {
+        "title": "API token",
+        "key": key,
+        "has_token": own.exists(),
+        "holders": revocable.order_by("user__username").values("user__username", "created"),
+    }
+    return render(request, "admin/system/token.html", admin.site.each_context(request) | context)
