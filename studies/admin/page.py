@@ -3,7 +3,10 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.http import HttpRequest, HttpResponseBase
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import URLPattern, path
 from django.views.generic import TemplateView
@@ -11,6 +14,24 @@ from django.views.generic import TemplateView
 from analysis.errors import InputError
 from studies.models import Role
 from studies.services.access import has_role, study_for
+from studies.services.design import is_frozen
+
+ROWS_PER_PAGE = 50
+TABS = [
+    ("lab:home", "Overview"),
+    ("lab:settings", "Settings"),
+    ("lab:items", "Items"),
+    ("lab:arms", "Arms"),
+    ("lab:texts", "Texts"),
+    ("lab:monitor", "Monitor"),
+    ("lab:participants", "Participants"),
+    ("lab:prolific", "Prolific"),
+    ("lab:bonuses", "Bonuses"),
+    ("lab:results", "Results"),
+    ("lab:export", "Export"),
+    ("lab:team", "Team"),
+    ("lab:log", "Log"),
+]
 
 
 class StudyPage(TemplateView):
@@ -34,7 +55,47 @@ class StudyPage(TemplateView):
             return redirect(self.study if reading else request.path)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        can_change = has_role(self.request.user, self.study, self.role_to_change)
-        return super().get_context_data(
-            **admin.site.each_context(self.request), study=self.study, title=self.title, can_change=can_change, **kwargs
-        )
+        shared = {
+            "study": self.study,
+            "title": self.title,
+            "tabs": TABS,
+            "can_change": has_role(self.request.user, self.study, self.role_to_change),
+            "frozen": is_frozen(self.study),
+            "is_nav_sidebar_enabled": False,
+        }
+        return super().get_context_data(**admin.site.each_context(self.request) | shared | kwargs)
+
+    def page_of(self, rows: QuerySet[Any]) -> "Page[Any]":
+        return Paginator(rows, ROWS_PER_PAGE).get_page(self.request.GET.get("page"))
+
+    def done(self, message: str, page: str = "") -> HttpResponse:
+        """Say what happened, and go to one of the study's pages, by default this one."""
+        messages.success(self.request, message)
+        return redirect(page, self.study.slug) if page else redirect(self.request.path)
+
+
+class FormPage(StudyPage):
+    """A page with one form. A refusal appears on the form, so that nothing typed is lost."""
+
+    template_name = "admin/lab/form.html"
+
+    def make_form(self, *sent: Any) -> BaseForm:
+        raise NotImplementedError
+
+    def submit(self, form: Any) -> HttpResponseBase:
+        raise NotImplementedError
+
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return self.show(self.make_form())
+
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        form = self.make_form(request.POST, request.FILES)
+        try:
+            if form.is_valid():
+                return self.submit(form)
+        except InputError as error:
+            form.add_error(None, str(error))
+        return self.show(form)
+
+    def show(self, form: BaseForm, **context: Any) -> HttpResponse:
+        return self.render_to_response(self.get_context_data(form=form, **context))

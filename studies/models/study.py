@@ -62,6 +62,11 @@ class Study(models.Model):
 
     question = models.CharField(max_length=300, blank=True, help_text="Asked in every trial, unless its item has one.")
     advice_source = models.CharField(max_length=20, choices=AdviceSource, default=AdviceSource.AI)
+    true_source = models.CharField(
+        max_length=300,
+        blank=True,
+        help_text="Where the advice really comes from, if not the stated source. The debrief says: In fact, it was ...",
+    )
     stated_accuracy = models.PositiveSmallIntegerField(default=80, help_text="What participants are told, in percent.")
     trials_per_participant = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Empty for every item.")
     check_attempts = models.PositiveSmallIntegerField(default=2, help_text="Tries at the comprehension check.")
@@ -107,6 +112,7 @@ class Study(models.Model):
             within("trials_per_participant", 1, 1000),
             within("check_attempts", 2, 10),
             within("idle_minutes", 1, 1440),
+            within("expected_minutes", 1, 1440),
             within("bonus_threshold", 0, 1),
             within("retrain_every", 1, 100_000),
         ]

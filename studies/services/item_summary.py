@@ -1,0 +1,50 @@
+"""What a set of items is like: its label balance, and how good its advice is."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.measures import CALIBRATION_BINS, accuracy, calibration_bin, ece, mean
+from analysis.scale import probability
+from studies.models import Item
+
+
+@dataclass(frozen=True)
+class ConfidenceBand:
+    low: float
+    high: float
+    items: int
+    confidence: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class ItemSummary:
+    labels: tuple[int, int]
+    accuracy: float | None
+    ece: float | None
+    bands: list[ConfidenceBand]
+
+    @property
+    def count(self) -> int:
+        return sum(self.labels)
+
+
+def summarise_items(items: Iterable[Item]) -> ItemSummary:
+    """The practice item is left out."""
+    scored = [item for item in items if not item.is_practice]
+    ones = sum(item.label for item in scored)
+    advice, label = np.array([(item.advice, item.label) for item in scored if item.advice is not None]).reshape(-1, 2).T
+    right, confidence, bins = accuracy(advice, label), probability(np.abs(advice)), calibration_bin(advice)
+    bands = [
+        ConfidenceBand(
+            low=float(probability(index / CALIBRATION_BINS)),
+            high=float(probability((index + 1) / CALIBRATION_BINS)),
+            items=int((bins == index).sum()),
+            confidence=float(confidence[bins == index].mean()),
+            accuracy=float(right[bins == index].mean()),
+        )
+        for index in np.unique(bins)
+    ]
+    return ItemSummary((len(scored) - ones, ones), mean(right), ece(advice, label), bands)

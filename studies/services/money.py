@@ -1,0 +1,17 @@
+from decimal import Decimal
+
+SYMBOLS = {"USD": "$", "GBP": "£"}
+
+
+def units(cents: int) -> Decimal:
+    """Whole cents as an exact amount with two places."""
+    return Decimal(cents).scaleb(-2)
+
+
+def money(cents: int, currency: str) -> str:
+    return f"{SYMBOLS[currency]}{units(cents):,}"
+
+
+def hourly_cents(cents: float, minutes: float) -> int:
+    """Rounded down, so that a rate just under a minimum never looks like it."""
+    return int(cents * 60 / minutes)
