@@ -1,0 +1,59 @@
+"""The whole analysis of a set of trials: train a behaviour model, then optimise a policy through it."""
+
+import platform
+from dataclasses import dataclass, field
+from importlib.metadata import version
+
+import polars as pl
+
+from analysis.errors import TooLittleData
+from analysis.fitted import Optimisation, Training
+from analysis.settings import Progress, Settings
+from analysis.trials import Trials
+
+LIBRARIES = ("hacal", "numpy", "polars", "scikit-learn", "torch")
+TRAINING_SHARE = 0.6
+
+
+def library_versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`not_trained` says why there is no model. `predictions` is also None where a stored model was reused."""
+
+    trials: Trials
+    settings: Settings
+    training: Training | None = None
+    weights: bytes | None = None
+    predictions: pl.DataFrame | None = None
+    optimisation: Optimisation | None = None
+    not_trained: str | None = None
+    versions: dict[str, str] = field(default_factory=library_versions)
+
+
+def analyse(
+    trials: Trials, settings: Settings, progress: Progress, *, reuse: tuple[Training, bytes] | None = None
+) -> Analysis:
+    """`reuse` is the summary and weights of a model that was trained on the same trials, with like settings."""
+    progress(0, "Loading torch")
+    from analysis.behaviour.optimisation import optimise  # noqa: PLC0415
+    from analysis.behaviour.training import train  # noqa: PLC0415
+
+    start = 0 if reuse else TRAINING_SHARE
+    try:
+        if reuse:
+            (training, weights), predictions = reuse, None
+        else:
+            trained = train(trials, settings, part_of(progress, 0, start))
+            training, weights, predictions = trained.summary, trained.weights, trained.predictions
+        optimisation = optimise(trials, weights, settings, part_of(progress, start, 1))
+    except TooLittleData as reason:
+        return Analysis(trials, settings, not_trained=str(reason))
+    return Analysis(trials, settings, training, weights, predictions, optimisation)
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """Progress for a step that takes this part of the whole."""
+    return lambda share, stage: progress(start + share * (end - start), stage)

@@ -1,0 +1,29 @@
+"""What a study knows that its trials do not."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from analysis.fitted import Prediction, Record
+
+Outcome = Literal["log-loss", "accuracy", "confidence", "activation"]
+
+
+class Flow(Record):
+    """How many people were assigned to an arm, and what became of them. The rest are still taking part."""
+
+    assigned: int
+    completed: int = 0
+    dropped_out: int = 0
+    excluded: int = 0
+    withdrawn: int = 0
+
+
+class StudyContext(Record):
+    title: str = ""
+    simulated: bool = False
+    randomised: bool = False
+    baseline_arm: str | None = None
+    primary_outcome: Outcome | None = None  # by default, the objective of the analysis
+    flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
+    predictions: dict[str, Prediction] = Field(default_factory=dict)  # by arm, as recorded before recruiting
