@@ -11,6 +11,11 @@ Objective = Literal["log-loss", "accuracy"]
 Progress = Callable[[float, str], None]
 
 
+def stage(progress: Progress, name: str, start: float, end: float) -> Callable[[float], None]:
+    """Report one stage's own share done as the stretch from `start` to `end` of the whole."""
+    return lambda done: progress(start + done * (end - start), name)
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 

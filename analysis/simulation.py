@@ -34,7 +34,7 @@ class Population:
     def person(self, rng: Generator, shape: tuple[int, ...] | None = None) -> "Person":
         """Draw one person or, given a shape, an array of them."""
         openness = rng.normal(0, 1, shape)
-        demographics = {
+        demographics: dict[str, Any] = {
             "ai_belief": np.round(np.tanh(0.25 * openness + rng.normal(0, 0.5, shape)), 2),
             "age": rng.integers(18, 70, shape),
             "sex": rng.choice(["male", "female"], shape),

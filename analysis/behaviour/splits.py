@@ -1,0 +1,38 @@
+"""How participants are divided. A split depends only on the seed and the number of people."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+FOLDS, FOLD_MEMBERS = 5, 5
+HALVES = ("first half", "second half")
+EVERYONE = "everyone"
+# The spread between members is the model's share of an interval, so these ensembles are larger.
+MEMBERS = 8
+
+
+@dataclass(frozen=True)
+class Part:
+    """The people whom one ensemble learns from."""
+
+    people: NDArray[np.bool_]
+    members: int
+    seed: tuple[int, ...]
+
+
+def groups(people: int, count: int, seed: int) -> NDArray[np.int64]:
+    """Deal the people into equal groups at random."""
+    return np.random.default_rng([seed, count]).permutation(people) % count
+
+
+def fold_parts(people: int, seed: int) -> dict[str, Part]:
+    fold = groups(people, FOLDS, seed)
+    return {f"fold {index}": Part(fold != index, FOLD_MEMBERS, (seed, FOLDS, index)) for index in range(FOLDS)}
+
+
+def policy_parts(people: int, seed: int) -> dict[str, Part]:
+    """Two halves that share nobody, to choose a policy on one and score it on the other, and then everyone."""
+    half = groups(people, len(HALVES), seed)
+    halves = {name: Part(half == index, MEMBERS, (seed, len(HALVES), index)) for index, name in enumerate(HALVES)}
+    return halves | {EVERYONE: Part(np.ones(people, dtype=bool), MEMBERS, (seed, 1, 0))}
