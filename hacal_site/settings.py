@@ -48,8 +48,8 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
     "hacal_site.middleware.client_address",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
     "hacal_site.middleware.api_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "hacal_site.middleware.CommonMiddleware",
@@ -173,6 +173,12 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
     "SWAGGER_UI_SETTINGS": {"deepLinking": True, "defaultModelsExpandDepth": 0},
 }
+
+# Prolific's hourly rates, in cents or pence. The admin warns of a study that pays less.
+PROLIFIC_HOURLY_CENTS = env.json(
+    "HACAL_PROLIFIC_HOURLY_CENTS",
+    default={"USD": {"minimum": 800, "recommended": 1200}, "GBP": {"minimum": 600, "recommended": 900}},
+)
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("HACAL_TIME_ZONE", default="UTC")
