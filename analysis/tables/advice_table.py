@@ -32,7 +32,7 @@ def _csv_with(sheet: Sheet, shown: pl.Series) -> str:
     # A separator at the end of each line makes no column.
     while not has_text(header[:, -1]).any() and not has_text(cells[:, -1]).any():
         header, cells = header[:, :-1], cells[:, :-1]
-    if sheet.from_workbook:
+    if not sheet.is_csv:
         header, cells = guard(header), guard(cells)
     place = sheet.find(SHOWN)
     column = SHOWN if place is None else cells.columns[place]

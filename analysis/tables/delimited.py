@@ -33,7 +33,7 @@ def read_delimited(data: bytes, wanted: Collection[str]) -> Sheet:
     separator = max(headers, key=lambda each: (headers[each].known, each != " ", headers[each].filled))
     header = headers[separator]
     if not header.known:
-        return Sheet.under(header, pl.DataFrame(), from_workbook=False)
+        return Sheet.under(header, pl.DataFrame(), is_csv=True)
     limits.check_shape(text.count("\n") - header.row, len(header.names))
     above = _records(head, separator)
     next(islice(above, header.row - 1, None))
@@ -78,12 +78,12 @@ def _irregular_rows(text: str, separator: str, header: Header) -> Iterator[list[
 def _without_spare_column(header: Header, body: pl.DataFrame, may_number_rows: bool) -> Sheet:
     spare = has_text(body[:, -1])
     if not spare.any():
-        return Sheet.under(header, body[:, :-1], from_workbook=False)
+        return Sheet.under(header, body[:, :-1], is_csv=True)
     # R's write.table leaves its column of row numbers out of the header, and never leaves a cell empty.
     numbers = body[:, 0].filter(spare).cast(pl.Int64, strict=False)
     numbered = (spare == has_text(body[:, 0])).all() and not numbers.has_nulls() and numbers.is_unique().all()
     if may_number_rows and numbered:
-        return Sheet.under(header._replace(names=["", *header.names]), body, from_workbook=False)
+        return Sheet.under(header._replace(names=["", *header.names]), body, is_csv=True)
     raise _too_many_cells(header.row + 1 + spare.arg_true()[0])
 
 

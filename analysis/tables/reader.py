@@ -78,12 +78,8 @@ def read_table(
 
     A fault of the whole file, such as a missing column, raises InputError. Faults of cells go to `problems`.
     """
-    return table_of(read_sheet(data, filename, names_of(columns, renames)), columns, renames)
-
-
-def names_of(columns: Sequence[Column], renames: Mapping[str, str] | None = None) -> list[str]:
-    """Every name that the header may have for these columns."""
-    return [name for column in columns for name in (column.name, *column.aliases)] + list((renames or {}).values())
+    names = [name for column in columns for name in (column.name, *column.aliases)]
+    return table_of(read_sheet(data, filename, [*names, *(renames or {}).values()]), columns, renames)
 
 
 def read_sheet(data: bytes, filename: str, wanted: Collection[str]) -> Sheet:
@@ -126,7 +122,7 @@ def _values(table: Table, column: Column) -> pl.Series:
     if column.name not in table.found:
         return parse(pl.Series([None], dtype=pl.String), column).values.new_from_index(0, sheet.cells.height)
     cells = sheet.cells[:, table.found[column.name]]
-    values, faults = parse(unguard(cells) if column.type == "text" and not sheet.from_workbook else cells, column)
+    values, faults = parse(unguard(cells) if column.type == "text" and sheet.is_csv else cells, column)
     refused = pl.repeat(False, len(values), eager=True)
     for cause, faulty in faults.items():
         if faulty.any():

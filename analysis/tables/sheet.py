@@ -50,16 +50,16 @@ class Sheet:
     header: list[str]
     cells: pl.DataFrame
     rows: pl.Series
-    from_workbook: bool
+    is_csv: bool
 
     @classmethod
-    def under(cls, header: Header, body: pl.DataFrame, *, from_workbook: bool) -> Self:
+    def under(cls, header: Header, body: pl.DataFrame, *, is_csv: bool) -> Self:
         """The rows below a header, less the empty ones."""
         if not header.filled:
             raise InputError("The file is empty.")
         rows = pl.int_range(body.height, eager=True) + header.row + 1
         filled = _filled_rows(body)
-        return cls(header.names, body.filter(filled), rows.filter(filled), from_workbook)
+        return cls(header.names, body.filter(filled), rows.filter(filled), is_csv)
 
     def find(self, name: str) -> int | None:
         """The place of the column with this name, however it is spelt."""

@@ -9,10 +9,10 @@ from analysis.scale import hundredths
 from analysis.tables import haiid
 from analysis.tables.columns import Column, spelling
 from analysis.tables.demographics import DEMOGRAPHICS
-from analysis.tables.reader import Table, names_of, read_sheet, table_of
+from analysis.tables.reader import Table, read_sheet, table_of
 from analysis.tables.scales import Scale, scaled_column, to_signed
-from analysis.tables.sheet import quoted
-from analysis.trials import Trials
+from analysis.tables.sheet import Sheet, quoted
+from analysis.trials import SCHEMA, Trials
 
 NAME_LENGTH = 200
 WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
@@ -35,14 +35,24 @@ def read_trials(
     positive_label: str | None = None,
 ) -> Trials:
     """Every trial of the file, or an InputError that names the row, the column and the cause."""
-    columns = _columns(scale, named_labels=positive_label is not None)
-    sheet = read_sheet(data, filename, [*names_of(columns, renames), *haiid.SIGNATURE])
+    sheet = read_sheet(data, filename, [*SCHEMA, *haiid.SIGNATURE, *(renames or {}).values()])
+    return trials_of(sheet, renames=renames, scale=scale, positive_label=positive_label)
+
+
+def trials_of(
+    sheet: Sheet,
+    *,
+    renames: Mapping[str, str] | None = None,
+    scale: Scale | None = None,
+    positive_label: str | None = None,
+) -> Trials:
+    """The same, from cells of text that came some other way."""
     if haiid.is_haiid(sheet):
         if renames or positive_label is not None or scale not in (None, "signed"):
             raise InputError("This file has HAIID's layout, which takes no --column, --scale or --positive-label.")
         table, scale = haiid.haiid_table(sheet), "signed"
     else:
-        table = table_of(sheet, columns, renames)
+        table = table_of(sheet, _columns(scale, named_labels=positive_label is not None), renames)
         if positive_label is not None:
             _number_labels(table, positive_label)
     _place_trials(table)

@@ -30,7 +30,7 @@ def read_workbook(data: bytes, wanted: Collection[str]) -> Sheet:
     rivals = [quoted(name) for name, header in headers.items() if header.known == headers[best].known > 0]
     if len(rivals) > 1:
         raise InputError(f"The sheets {' and '.join(rivals)} each look like the table. Keep only one, or join them.")
-    return Sheet.under(headers[best], grids[best].slice(headers[best].row), from_workbook=True)
+    return Sheet.under(headers[best], grids[best].slice(headers[best].row), is_csv=False)
 
 
 def _grid(book: fastexcel.ExcelReader, name: str) -> pl.DataFrame:
