@@ -1,20 +1,22 @@
 """The admin pages about the site itself: its health, and API tokens."""
 
 from importlib.metadata import version
+from typing import cast
 
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from rest_framework.authtoken import admin as stock_token_admin
+from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 from rest_framework.authtoken.models import Token
 
 from hacal_site.health import check_parts
 
 # DRF's own page lists everybody's key, and the page that confirms deleting a user would print theirs.
-admin.site.unregister(stock_token_admin.TokenProxy)
-Token.__str__ = lambda token: f"API token of {token.user}"  # type: ignore[method-assign, assignment, misc]
+admin.site.unregister(TokenProxy)
+Token.__str__ = lambda token: "secret key"  # type: ignore[method-assign]
 
 
 def system_page(request: HttpRequest) -> HttpResponse:
@@ -41,7 +43,7 @@ def token_page(request: HttpRequest) -> HttpResponse:
     if "make" in request.POST:
         with transaction.atomic():
             own.delete()
-            key = Token.objects.create(user_id=request.user.pk).key
+            key = Token.objects.create(user=cast(User, request.user)).key
     context = {
         "title": "API token",
         "key": key,

@@ -27,7 +27,7 @@ def api_routes(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith("/api/"):
-            request.urlconf = settings.API_URLCONF  # type: ignore[attr-defined]
+            request.urlconf = settings.API_URLCONF
         return get_response(request)
 
     return middleware

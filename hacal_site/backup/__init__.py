@@ -1,0 +1,1 @@
+"""A backup is one zip: a snapshot of the database, and the stimuli."""

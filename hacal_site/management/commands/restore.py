@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import call_command
+
+from hacal_site.backup.archive import restore_backup
+from studies.management import base
+from studies.models import Study, Trial
+
+
+class Command(base.Command):
+    help = "Bring back the database and the stimuli from a backup. Stop the site first."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="a file that `hacal backup` wrote")
+        parser.add_argument("--replace", action="store_true", help="set aside the data that is there now")
+
+    def handle(self, file: Path, replace: bool, **options: Any) -> None:
+        if aside := restore_backup(file, replace=replace):
+            self.stdout.write(f"The replaced database is kept as {aside}. Delete it when you are sure.")
+        call_command("migrate", verbosity=0)
+        self.stdout.write(f"Restored. Studies: {Study.objects.count():,}. Trials: {Trial.objects.count():,}.")

@@ -1,0 +1,91 @@
+"""The one error format: a code for programs, a sentence for people, and what is wrong with which field."""
+
+import logging
+from typing import Any
+
+import pydantic
+from django.core.exceptions import PermissionDenied
+from django.db import InterfaceError, OperationalError
+from django.http import Http404, HttpRequest, JsonResponse
+from rest_framework import exceptions, views
+from rest_framework.response import Response
+
+from analysis.errors import InputError
+
+logger = logging.getLogger(__name__)
+
+MOST_FIELDS = 20
+# The reader's messages name its options as the command line spells them.
+OPTION_NAMES = {"--scale": "`scale`", "--positive-label": "`positive_label`", "--column": "`columns`"}
+
+
+class Error(pydantic.BaseModel):
+    code: str = pydantic.Field(examples=["invalid"])
+    detail: str
+    fields: dict[str, str] = pydantic.Field(description="The cause for each faulty field, where any is to blame.")
+
+
+class TooLarge(exceptions.APIException):
+    status_code = 413
+    default_code = "too_large"
+
+
+class Unavailable(exceptions.APIException):
+    status_code = 503
+    default_code = "unavailable"
+    default_detail = "The database is busy or away. Send the request again in a moment."
+
+
+def error_response(error: Exception, context: dict[str, Any]) -> Response | None:
+    known = _as_api_error(error)
+    response = views.exception_handler(known, context)
+    if response is not None and isinstance(known, exceptions.APIException):
+        if isinstance(known.detail, dict):
+            fields = {str(name): _sentence(causes) for name, causes in known.detail.items()}
+            detail = " ".join(f"{name}: {cause.removesuffix('.')}." for name, cause in fields.items())
+        else:
+            fields, detail = {}, _sentence(known.detail)
+        response.data = Error(code=known.default_code, detail=detail, fields=fields).model_dump()
+    return response
+
+
+def _sentence(causes: Any) -> str:
+    return " ".join(map(str, causes)) if isinstance(causes, list) else str(causes)
+
+
+def _as_api_error(error: Exception) -> Exception:
+    match error:
+        case InputError():
+            message = str(error)
+            for option, name in OPTION_NAMES.items():
+                message = message.replace(option, name)
+            return exceptions.ValidationError(message)
+        case Http404():
+            return exceptions.NotFound()
+        case PermissionDenied():
+            return exceptions.PermissionDenied(str(error))
+        case OperationalError() | InterfaceError():
+            logger.warning("The database is busy or away.", exc_info=error)
+            return Unavailable()
+    return error
+
+
+def field_errors(error: pydantic.ValidationError) -> exceptions.ValidationError:
+    problems = error.errors(include_input=False)[:MOST_FIELDS]
+    return exceptions.ValidationError({".".join(map(str, each["loc"])) or "body": each["msg"] for each in problems})
+
+
+def _outside_a_view(status: int, code: str, detail: str) -> JsonResponse:
+    return JsonResponse(Error(code=code, detail=detail, fields={}).model_dump(), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> JsonResponse:
+    return _outside_a_view(400, "invalid", "The request is malformed, too large, or for another host.")
+
+
+def no_such_route(request: HttpRequest, exception: Exception) -> JsonResponse:
+    return _outside_a_view(404, "not_found", "There is no such route. /api/v1/docs/ lists them.")
+
+
+def server_error(request: HttpRequest) -> JsonResponse:
+    return _outside_a_view(500, "server_error", "A fault in HACAL. The server's log has more.")
