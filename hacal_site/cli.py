@@ -25,7 +25,7 @@ On studies:
 
 Running a site:
   web, worker, scheduler     Run one of the three processes
-  backup, restore            Save or bring back the embedded database and the stimuli
+  backup, restore            Save or bring back the database and the stimuli
   createsuperuser            Add a member of staff who sees every study
   drf_create_token           Print a user's API token
 

@@ -8,7 +8,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from hacal_site.data_folder import setup_lock
 
-LEAVE_DATABASE_ALONE = {"check", "makemigrations", "migrate", "showmigrations", "squashmigrations", "restore"}
+LEAVE_DATABASE_ALONE = {"check", "makemigrations", "migrate", "showmigrations", "squashmigrations", "restore", "backup"}
 
 
 def run_on_site(arguments: list[str]) -> None:

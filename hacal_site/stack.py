@@ -20,6 +20,12 @@ def add_address_options(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="the port to listen on (default: 8000)")
 
 
+def address(host: str, port: int) -> str:
+    """Where a browser on this machine finds the server."""
+    name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
 def available_port(host: str, port: int) -> int:
     """The port itself, or any free one for 0. Granian would quietly share a taken port with another server."""
     try:
@@ -34,7 +40,7 @@ class Stack:
 
     def __init__(self, host: str, port: int) -> None:
         self.host, self.port = host, available_port(host, port)
-        self.url = f"http://{'127.0.0.1' if host == '0.0.0.0' else f'[{host}]' if ':' in host else host}:{self.port}"
+        self.url = address(host, self.port)
         self._stopping = threading.Event()
         self._watcher = threading.Thread(target=self._restart_the_dead, daemon=True)
 

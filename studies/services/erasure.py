@@ -10,7 +10,9 @@ from studies.services.audit import log_action
 def erase_participant(participant: Participant, user: Visitor | None = None) -> None:
     """Withdraw a person and delete their answers. Their ids, arm and bonus stay, for payment and the count."""
     # First, so that the row's lock makes an answer in flight either finish before the deletion or be refused.
-    Participant.objects.filter(pk=participant.pk).update(state=State.WITHDRAWN, trials_done=0, exclusion_reason="")
+    Participant.objects.filter(pk=participant.pk).update(
+        state=State.WITHDRAWN, trials_done=0, practice_answer=None, exclusion_reason=""
+    )
     for model in (Trial, Demographics, Feedback):
         model.objects.filter(participant=participant).delete()
     if not participant.is_preview:

@@ -1,7 +1,6 @@
 """Store trials that were collected elsewhere. Repeating an import adds nothing."""
 
 import polars as pl
-from django.core.exceptions import ValidationError
 from django.db import connection, transaction
 from django.db.models import Count, OuterRef, Subquery
 
@@ -9,39 +8,37 @@ from analysis.errors import InputError
 from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, Trials
 from studies.models import Arm, Demographics, Participant, Study, Trial
 from studies.models.participant import State
-from studies.models.study import Status
+from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.dataset import STORED_IN_HUNDREDTHS, trial_frame
+from studies.services.design import new_study
+from studies.services.revisions import lock_study
 
 KEY = ["participant", "task", "position"]
 
 
-def study_for_import(slug: str) -> Study:
+def study_for_import(slug: str, simulated: bool = False) -> Study:
     """The study with this slug, or a new one. That one is closed, since it has no survey."""
-    study = Study.objects.filter(slug=slug).first()
-    if study is None:
-        study = Study(slug=slug, title=slug, status=Status.CLOSED)
-        try:
-            study.clean_fields()
-        except ValidationError:
-            raise InputError("A study's slug is up to 50 letters, digits, hyphens and underscores.") from None
-        study.save()
+    kind = Kind.SIMULATED if simulated else Kind.REAL
+    study = Study.objects.filter(slug=slug).first() or new_study(
+        None, "Created the study", slug=slug, title=slug, kind=kind, status=Status.CLOSED
+    )
+    if study.kind != kind:
+        raise InputError(f"The study {study} is {study.kind}, so it takes no {kind} trials.")
     return study
 
 
 @transaction.atomic
 def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> int:
     """Add the trials that the study lacks, and return how many. Nothing stored is ever overwritten."""
-    Study.objects.select_for_update().get(pk=study.pk)
+    lock_study(study)
     if study.items.exists():
         raise InputError(f"The study {study} has a survey of its own. Import into a new study, and pool the two.")
     arms = _store_arms(study, trials.table)
     people = _store_people(study, trials.table, arms)
     # People who withdrew stay withdrawn when their file is imported again.
-    table = trials.table.filter(pl.col("participant").is_in(list(people))).with_columns(
-        name="participant", participant=pl.col("participant").replace_strict(people, return_dtype=pl.Int64)
-    )
+    table = trials.table.rename({"participant": "name"}).join(people, on="name", maintain_order="left")
     _store_demographics(study, table)
     new = _not_yet_stored(study, table)
     if new.height:
@@ -60,7 +57,7 @@ def _store_arms(study: Study, table: pl.DataFrame) -> dict[str, int]:
     return dict(study.arms.values_list("name", "pk"))
 
 
-def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> dict[str, int]:
+def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> pl.DataFrame:
     known = set(study.participants.counted().values_list("platform_id", flat=True))
     first_rows = table.unique("participant", keep="first", maintain_order=True)
     Participant.objects.bulk_create(
@@ -70,7 +67,8 @@ def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> di
     )
     # Locked, so that nobody is erased while their trials are being added.
     present = study.participants.counted().exclude(state=State.WITHDRAWN).filter(consent_revoked=False)
-    return dict(present.select_for_update().values_list("platform_id", "pk"))
+    rows = list(present.select_for_update().values_list("platform_id", "pk"))
+    return pl.DataFrame(rows, schema={"name": pl.String, "participant": pl.Int64}, orient="row")
 
 
 def _store_demographics(study: Study, table: pl.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from analysis import fitted
 from studies.models import Study
 from workers.models.job import Job
 
@@ -23,12 +24,15 @@ class BehaviourModel(models.Model):
 class Optimisation(models.Model):
     behaviour_model = models.ForeignKey(BehaviourModel, models.CASCADE, related_name="optimisations")
     settings = models.JSONField()
-    # An analysis.fitted.Optimisation.
     summary = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         ordering = ["-pk"]
+
+    @property
+    def found(self) -> fitted.Optimisation:
+        return fitted.Optimisation.model_validate(self.summary)
 
 
 class Result(models.Model):
@@ -52,8 +56,7 @@ class Prediction(models.Model):
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     source = models.ForeignKey(Study, models.PROTECT, related_name="validations")
-    primary_outcome = models.CharField(max_length=20)
     people_per_arm = models.PositiveIntegerField()
-    # For each arm's name, its policy and that policy's predicted effects.
+    # An analysis.fitted.Prediction for each arm's name. The primary outcome is a frozen field of the study.
     arms = models.JSONField()
     recorded_at = models.DateTimeField(auto_now_add=True)

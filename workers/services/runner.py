@@ -6,7 +6,7 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from analysis.errors import InputError
 from analysis.fitted import Training
-from analysis.pipeline import Analysis, analyse
+from analysis.pipeline import Analysis, analyse, part_of
 from analysis.results import results_of
 from analysis.settings import Settings
 from analysis.trials import Trials
@@ -53,9 +53,9 @@ def _work(claim: Claim) -> None:
 
     model = _reusable_model(job, trials, settings)
     reuse = (Training.model_validate(model.summary), bytes(model.weights)) if model else None
-    analysis = analyse(trials, settings, lambda share, stage: claim.report(share * ANALYSIS_SHARE, stage), reuse=reuse)
+    analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), reuse=reuse)
     claim.report(ANALYSIS_SHARE, "Building the report")
-    summary, report = results_of(analysis).model_dump(mode="json"), report_archive(analysis, context)
+    summary, report = results_of(analysis, context).model_dump(mode="json"), report_archive(analysis, context)
 
     with transaction.atomic():
         if not claim.finish(JobState.DONE, progress=1):

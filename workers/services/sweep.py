@@ -40,5 +40,6 @@ def retrain_where_due() -> None:
         last = study.jobs.first()
         if last and last.is_unfinished:
             continue
-        if count_finishers(study) - (last.finishers if last else 0) >= (study.retrain_every or 1):
+        every = study.retrain_every or 1
+        if count_finishers(study) // every > (last.finishers if last else 0) // every:
             queue_job(study)

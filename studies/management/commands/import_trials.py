@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.db import transaction
+
+from analysis.options import add_reader_options, trials_from
+from studies.management import base
+from studies.services.trial_import import store_trials, study_for_import
+
+
+class Command(base.Command):
+    help = "Store a file's trials as a study. Trials that it already has are left as they are."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_reader_options(parser)
+        parser.add_argument("--study", metavar="SLUG", required=True, help="The study, which is made if it is new.")
+        parser.add_argument("--simulated", action="store_true", help="The people are simulated.")
+
+    def handle(self, study: str, simulated: bool, **options: Any) -> None:
+        trials = trials_from(options)
+        with transaction.atomic():
+            added = store_trials(study_for_import(study, simulated), trials)
+        self.stdout.write(f"Added {added:,} of the file's {len(trials):,} trials to the study {study}.")

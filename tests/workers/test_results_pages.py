@@ -1,0 +1,94 @@
+import json
+import re
+from io import BytesIO
+from zipfile import ZipFile
+
+import pytest
+from django.urls import reverse
+
+from analysis.policies import PRESETS
+from studies.models import Item, Role, Study
+from studies.services.design import update_arm
+from tests.factories import make_member, make_study
+from workers.models import Job
+from workers.services.reports import study_context
+from workers.services.runner import run_job
+
+pytestmark = pytest.mark.django_db
+
+
+def settings_sent(client, url, **changes):
+    form = client.get(url).context["form"]
+    return {field.name: field.value() for field in form if field.value() not in (None, False)} | {"seed": 0} | changes
+
+
+def test_an_editor_starts_and_cancels_a_job_and_a_viewer_only_watches(client):
+    study = make_study()
+    url = reverse("lab:results", args=[study.slug])
+    client.force_login(make_member(study, Role.EDITOR))
+    page = client.post(url, settings_sent(client, url, objective="accuracy", retrain_every=20), follow=True)
+    job = Job.objects.get()
+    assert (job.settings["objective"], job.study.retrain_every) == ("accuracy", 20)
+    assert "No worker is running" in page.text
+    client.post(reverse("lab:cancel_job", args=[study.slug, job.pk]))
+    assert Job.objects.get().state == "cancelled"
+
+    client.force_login(make_member(study, Role.VIEWER))
+    assert "Cancelled" in client.get(url).text
+    assert client.post(url).status_code == 403
+
+
+def test_a_bad_setting_is_shown_and_starts_nothing(admin_client):
+    url = reverse("lab:results", args=[make_study().slug])
+    page = admin_client.post(url, settings_sent(admin_client, url, max_distortion=7))
+    assert list(page.context["form"].errors) == ["max_distortion"]
+    assert not Job.objects.exists()
+
+
+def test_a_result_downloads_and_becomes_a_validation_study_that_retraining_never_changes(client, trainable_study):
+    study, outsider = trainable_study, make_member(make_study())
+    Item.objects.create(
+        study=study, name="one", kind="text", text="1", option_0="No", option_1="Yes", label=1, advice=1
+    )
+    client.force_login(owner := make_member(study))
+    url = reverse("lab:results", args=[study.slug])
+    client.post(url, settings_sent(client, url))
+    run_job(study.jobs.first().pk)
+    links = re.findall(rf'href="({url}[^"]+)"', client.get(url).text)
+    files = {link.rpartition("/")[2]: client.get(link).content for link in links}
+    results = json.loads(files["results.json"])
+    assert json.loads(files["policy.json"])["kind"] == results["recommended_policy"]["kind"]
+    assert ZipFile(BytesIO(files["report.zip"])).read("report.html") == files["report.html"]
+
+    plan = next(link for link in links if "validate" in link)
+    assert "1,000" in client.get(plan, {"dropout": 20, "cost": "2.50", "budget": 100}).text
+    assert "already exists" in client.post(plan, {"slug": study.slug, "people_per_arm": 40}).text
+    client.post(plan, {"slug": "check", "people_per_arm": 40, "extra_arms": ["aligned", "step-0.95"]})
+    validation = Study.objects.get(slug="check")
+    policies = dict(validation.arms.values_list("name", "policy"))
+    assert list(policies) == ["baseline", "optimised", "honest", "step-0.95"]
+    assert policies["optimised"]["alpha"] == results["fitted_policy"]["alpha"]
+    assert (validation.status, validation.places, validation.primary_outcome) == ("draft", 160, "log-loss")
+    assert (list(validation.keeps_out.all()), validation.items.get().name) == ([study], "one")
+    assert validation.memberships.get().user == owner
+    assert study_context(validation).predictions["optimised"].gains.log_loss.model_dump() == results["gain"]
+
+    client.post(url, settings_sent(client, url, seed=1))
+    run_job(study.jobs.first().pk)
+    assert dict(validation.arms.values_list("name", "policy")) == policies
+
+    update_arm(validation.arms.get(name="optimised"), policy=PRESETS["paper"])
+    assert set(study_context(validation).predictions) == {"baseline", "honest", "step-0.95"}
+
+    client.force_login(outsider)
+    through_own_study = [link.replace(study.slug, outsider.memberships.get().study.slug) for link in links]
+    assert {client.get(link).status_code for link in links + through_own_study} == {404}
+
+
+def test_staff_explore_the_theory(admin_client):
+    figures = [
+        admin_client.get(reverse("theory"), {"epsilon": e, "human_exponent": 1}).context["figure"]
+        for e in (0, 0.1, "x")
+    ]
+    assert figures[0] != figures[1]
+    assert figures[2] is None

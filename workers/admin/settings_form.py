@@ -1,0 +1,34 @@
+from typing import Any, get_args
+
+from django import forms
+from pydantic.fields import FieldInfo
+
+from analysis.settings import Settings
+
+
+def field_for(setting: FieldInfo) -> forms.Field:
+    """The form field of a setting, so that its choices, limits and help are stated once."""
+    help_text = setting.description or ""
+    if choices := [(each, each) for each in get_args(setting.annotation) if isinstance(each, str)]:
+        return forms.ChoiceField(choices=choices, help_text=help_text)
+    if setting.annotation is bool:
+        return forms.BooleanField(required=False, help_text=help_text)
+    low, high = setting.metadata
+    if setting.annotation is int:
+        return forms.IntegerField(min_value=low.ge, max_value=high.lt - 1, help_text=help_text)
+    return forms.FloatField(
+        min_value=low.ge, max_value=high.le, required=setting.default is not None, help_text=help_text
+    )
+
+
+class SettingsForm(forms.Form):
+    retrain_every = forms.IntegerField(
+        min_value=1, required=False, help_text="Run by itself each time this many more have finished. Empty for never."
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = {name: field_for(setting) for name, setting in Settings.model_fields.items()} | self.fields
+
+    def settings(self) -> Settings:
+        return Settings.model_validate({name: self.cleaned_data[name] for name in Settings.model_fields})

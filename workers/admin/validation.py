@@ -1,0 +1,79 @@
+"""Plan the study that tests an optimised policy, and create it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from analysis.power import Plan, plan_study
+from studies.admin.page import FormPage
+from studies.services.money import money, units
+from workers.models import Optimisation
+from workers.services.validation import EXTRA_ARMS, create_validation
+
+USUAL_DROPOUT_PERCENT = 10
+
+
+class PlanForm(forms.Form):
+    dropout = forms.IntegerField(min_value=0, max_value=95, help_text="The percentage of recruits who do not finish.")
+    cost = forms.DecimalField(
+        label="Cost of each recruit", min_value=0, max_digits=8, decimal_places=2, help_text="Add the platform's fee."
+    )
+    budget = forms.DecimalField(
+        min_value=0, max_digits=12, decimal_places=2, required=False, help_text="Empty for no limit."
+    )
+    extra_arms = forms.MultipleChoiceField(
+        choices=EXTRA_ARMS.items(),
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="Power is for the optimised arm against the baseline. Correcting for more arms lowers it a little.",
+    )
+
+    def plan(self, optimisation: Optimisation) -> Plan:
+        given = self.cleaned_data
+        return plan_study(
+            optimisation.found,
+            dropout=given["dropout"] / 100,
+            cost_cents=int(given["cost"] * 100),
+            budget_cents=None if given["budget"] is None else int(given["budget"] * 100),
+            arms=2 + len(given["extra_arms"]),
+        )
+
+
+class ValidationForm(forms.Form):
+    slug = forms.SlugField(max_length=50, help_text="The short name in the new study's link.")
+    people_per_arm = forms.IntegerField(min_value=2, max_value=10_000, help_text="How many should finish in each arm.")
+    extra_arms = forms.MultipleChoiceField(choices=EXTRA_ARMS.items(), widget=forms.MultipleHiddenInput, required=False)
+
+
+class ValidationPage(FormPage):
+    title = "Plan a validation study"
+    template_name = "admin/results/validation.html"
+
+    def make_form(self, *sent: Any) -> forms.Form:
+        self.optimisation = get_object_or_404(Optimisation, behaviour_model__study=self.study, pk=self.kwargs["pk"])
+        usual = {
+            "dropout": USUAL_DROPOUT_PERCENT,
+            "cost": units(self.study.base_pay_cents + self.study.bonus_max_cents),
+        }
+        self.plan_form = PlanForm(self.request.GET or usual)
+        self.plan = self.plan_form.plan(self.optimisation) if self.plan_form.is_valid() else None
+        initial = {
+            "slug": f"{self.study.slug[:39]}-validation",
+            "people_per_arm": self.plan and self.plan.advised and self.plan.advised.people_per_arm,
+            "extra_arms": self.plan_form.cleaned_data.get("extra_arms"),
+        }
+        return ValidationForm(*sent, initial=initial)
+
+    def submit(self, form: ValidationForm) -> HttpResponse:
+        study = create_validation(self.optimisation, user=self.request.user, **form.cleaned_data)
+        messages.success(self.request, "Here is the draft of the validation study. Its prediction is on record.")
+        return redirect(study)
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        rows = [(row, money(row.cost_cents, self.study.currency)) for row in self.plan.rows] if self.plan else []
+        return super().get_context_data(
+            found=self.optimisation.found, plan_form=self.plan_form, plan=self.plan, rows=rows, **kwargs
+        )

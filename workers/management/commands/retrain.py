@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from analysis.errors import InputError
+from analysis.options import add_settings_options, settings_from
+from studies.management import base
+from workers.services.jobs import queue_job, study_settings
+from workers.services.waiting import wait_for_result
+
+
+class Command(base.Command):
+    help = "Queue training, then optimisation and the report. Settings that are not given are the study's own."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", metavar="SLUG")
+        parser.add_argument("--wait", action="store_true", help="Show progress until the job has finished.")
+        add_settings_options(parser)
+
+    def handle(self, slug: str, wait: bool, **options: Any) -> None:
+        study = base.study_named(slug)
+        job = queue_job(study, settings=settings_from(options, study_settings(study)))
+        self.stdout.write(f"Queued {job}.")
+        if wait:
+            result = wait_for_result(job)
+            if not result.optimisation:
+                raise InputError(f"No model was trained. {result.summary['not_trained']}")
+            self.stdout.write(result.optimisation.found.headline)

@@ -1,0 +1,67 @@
+"""A study's report: what it needs to know besides the trials, and the archive that it is stored in."""
+
+from io import BytesIO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.db.models import Count, Q
+
+from analysis.pipeline import Analysis
+from analysis.report.context import Flow, StudyContext
+from studies.models import Arm, Participant, Study
+from studies.models.participant import State
+from studies.services.dataset import pool_of
+from studies.services.enrolment import dropped_out
+from workers.models import Result
+from workers.services.validation import standing_predictions
+
+
+def study_context(study: Study) -> StudyContext:
+    pool = pool_of(study)
+    return StudyContext.model_validate(
+        {
+            "title": study.title,
+            "simulated": study.is_simulated,
+            "randomised": _is_randomised(pool),
+            "baseline_arm": study.arms.filter(is_baseline=True).values_list("name", flat=True).first(),
+            "primary_outcome": study.primary_outcome,
+            "flow": _flow(pool),
+            "predictions": standing_predictions(study),
+        }
+    )
+
+
+def _is_randomised(pool: list[Study]) -> bool:
+    """Whether HACAL itself assigned everyone, and to arms that mean the same in every pooled study."""
+    arms = [list(Arm.objects.filter(study=study).order_by("name").values("name", "policy", "noise")) for study in pool]
+    imported = Participant.objects.filter(study__in=pool, is_imported=True).exists()
+    return not imported and all(each == arms[0] for each in arms)
+
+
+def _flow(pool: list[Study]) -> dict[str, Flow]:
+    """Each person who was assigned to an arm, counted under one fate."""
+    withdrawn = Q(state=State.WITHDRAWN) | Q(consent_revoked=True)
+    kept = ~withdrawn & Q(exclusion_reason="")
+    silent = Q(*(Q(study=study) & dropped_out(study) for study in pool), _connector=Q.OR)
+    assigned = Participant.objects.counted().filter(study__in=pool, arm__isnull=False)
+    rows = assigned.values("arm__name").annotate(
+        assigned=Count("pk"),
+        withdrawn=Count("pk", filter=withdrawn),
+        excluded=Count("pk", filter=~withdrawn & ~Q(exclusion_reason="")),
+        completed=Count("pk", filter=kept & Q(state=State.COMPLETED)),
+        dropped_out=Count("pk", filter=kept & silent),
+    )
+    return {row["arm__name"]: Flow.model_validate(row) for row in rows.order_by("arm__name")}
+
+
+def report_archive(analysis: Analysis, context: StudyContext) -> bytes:
+    from analysis.report.build import build_report  # noqa: PLC0415
+
+    buffer = BytesIO()
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+        for name, content in build_report(analysis, context).items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def report_page(result: Result) -> bytes:
+    return ZipFile(BytesIO(result.report)).read("report.html")
