@@ -14,6 +14,7 @@ from analysis.options import (
     add_reader_options,
     add_settings_options,
     add_table_options,
+    cents,
     read_file,
     renames_from,
     settings_from,
@@ -72,6 +73,8 @@ def _parser() -> ArgumentParser:
     command.add_argument("--baseline-arm", metavar="ARM", help="The arm that the others are compared with.")
     command.add_argument("--randomised", action="store_true", help="People were assigned to the arms at random.")
     command.add_argument("--simulated", action="store_true", help="The people are simulated, and the report says so.")
+    command.add_argument("--cost", metavar="AMOUNT", type=cents, help="What one recruit costs, to price a validation.")
+    command.add_argument("--budget", metavar="AMOUNT", type=cents, help="The most that a validation may cost.")
 
     command = parsers["apply"]
     command.set_defaults(run=_apply)
@@ -95,6 +98,8 @@ def _describe(options: Namespace) -> None:
 
 
 def _analyse(options: Namespace) -> None:
+    if options.budget is not None and options.cost is None:
+        raise InputError("--budget needs --cost.")
     settings, trials = settings_from(vars(options)), trials_from(vars(options))
     check_baseline(trials, options.baseline_arm)
     context = StudyContext(
@@ -102,6 +107,8 @@ def _analyse(options: Namespace) -> None:
         baseline_arm=options.baseline_arm,
         randomised=options.randomised,
         simulated=options.simulated,
+        cost_cents=options.cost,
+        budget_cents=options.budget,
     )
     # Before the long work, so that a folder that cannot be made wastes none of it.
     options.out.mkdir(parents=True, exist_ok=True)

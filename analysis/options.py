@@ -1,5 +1,6 @@
 """Command-line options that the commands on files share with the commands on studies."""
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -82,6 +83,12 @@ def read_file(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def cents(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,2})?", text):
+        raise ArgumentTypeError(f"{text!r} is not an amount, such as 2.50")
+    return round(float(text) * 100)
 
 
 def _rename(text: str) -> tuple[str, str]:

@@ -46,7 +46,7 @@ def heat_map(epsilon: float, human_exponent: float, file_format: str = "svg") ->
     change = best_advice(epsilon, human_exponent) - GRID
     from analysis.report.theory_figure import draw_change  # noqa: PLC0415
 
-    return draw_change(change, f"Epsilon {epsilon:g}, human exponent {human_exponent:g}", file_format)
+    return draw_change(change, GRID, f"Epsilon {epsilon:g}, human exponent {human_exponent:g}", file_format)
 
 
 def _cross_entropy(truth: Floats, answer: Floats) -> Floats:

@@ -27,3 +27,6 @@ class StudyContext(Record):
     primary_outcome: Outcome | None = None  # by default, the objective of the analysis
     flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
     predictions: dict[str, Prediction] = Field(default_factory=dict)  # by arm, as recorded before recruiting
+    cost_cents: int | None = None  # of one more recruit, for the plan of a validation study
+    budget_cents: int | None = None
+    currency: str = ""

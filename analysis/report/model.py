@@ -1,0 +1,85 @@
+"""The third part of the report: how well the behaviour model predicts people that it has not seen."""
+
+import numpy as np
+
+from analysis.fitted import Training
+from analysis.report.exhibits import Cell, Figure, Table
+from analysis.report.numbers import CHANGE, DECIMAL, PERCENT, POINTS
+from analysis.report.style import DIVERGING, INK, REFERENCE, SERIES, add_legend, chart
+from analysis.scale import probability
+
+MODEL_NAMES = {"adaptive": "Adaptive model", "paper": "The paper's model"}
+ADVICE_AXIS = "Probability that the shown advice\ngave to the person's first choice"
+
+
+def model_quality(training: Training) -> Table:
+    rows: list[list[Cell]] = [
+        [
+            MODEL_NAMES.get(scores.name, scores.name.capitalize()) + (" (used here)" if place == 0 else ""),
+            *map(DECIMAL, (scores.activation_auc, scores.integration_rmse, scores.integration_r2)),
+        ]
+        for place, scores in enumerate([training.model, *training.alternatives])
+    ]
+    return Table(
+        "Prediction of held-out people",
+        f"Out of fold, in {training.model.folds} folds of participants. Activation is whether the answer moves, and "
+        "an AUC of 0.5 is chance. Integration is how far it then moves, on the \N{MINUS SIGN}1 to 1 scale.",
+        ["Model", "Activation AUC", "Integration RMSE", "Integration R\N{SUPERSCRIPT TWO}"],
+        rows,
+    )
+
+
+def backtest(training: Training) -> Table:
+    test = training.backtest
+    pairs = (
+        ("Final accuracy", PERCENT, POINTS, test.observed_accuracy, test.simulated_accuracy),
+        ("Final log loss", DECIMAL, CHANGE, test.observed_log_loss, test.simulated_log_loss),
+        ("Activation", PERCENT, POINTS, test.observed_activation_rate, test.simulated_activation_rate),
+    )
+    return Table(
+        "Backtest",
+        "The model simulates held-out people under the advice that they were really shown. Treat a predicted gain "
+        "with caution if it is smaller than the error here.",
+        ["Measure", "Observed", "Predicted", "Error"],
+        [[name, unit(seen), unit(guess), change(guess - seen)] for name, unit, change, seen, guess in pairs],
+    )
+
+
+def activation_curve(training: Training) -> Figure:
+    drawing, axes = chart(ADVICE_AXIS, "Share of answers that moved", percent="xy")
+    bins = training.activation_curve
+    advice = probability([each.advice for each in bins])
+    sizes = np.array([each.trials for each in bins])
+    areas = 6 + 44 * sizes / sizes.max()
+    axes.scatter(advice, [each.observed for each in bins], areas, color=SERIES[0]["color"], lw=0, label="Observed")
+    axes.plot(advice, [each.predicted for each in bins], label="Predicted", **SERIES[1] | {"marker": None})
+    axes.axvline(0.5, **REFERENCE)
+    axes.set(xlim=(-0.02, 1.02), ylim=(0, min(1.02, axes.get_ylim()[1] + 0.05)))
+    add_legend(drawing)
+    note = (
+        "Left of the line, the advice disagreed with the person. Larger dots hold more trials, "
+        "and the predictions are for held-out people."
+    )
+    return Figure("Activation against advice", note, drawing)
+
+
+def integration_map(training: Training) -> Figure | str:
+    grid = training.integration_map
+    points = np.array(grid.change, dtype=float) * 50
+    if np.isnan(points).all():
+        return "Too few trials were activated to map how far answers move."
+    drawing, axes = chart(ADVICE_AXIS, "Confidence of the first answer", percent="xy")
+    advice, first, limit = probability(grid.advice), probability(grid.first_answers), np.nanmax(np.abs(points))
+    mesh = axes.pcolormesh(advice, first, points, cmap=DIVERGING, vmin=-limit, vmax=limit, edgecolors="white", lw=0.4)
+    for marker, marked in (("+", points > 0), ("_", points < 0)):
+        rows, columns = np.nonzero(marked)
+        colours = np.where(np.abs(points[marked]) > 0.7 * limit, "white", INK).tolist()
+        axes.scatter(advice[columns], first[rows], 10, colours or None, marker=marker, linewidths=0.6)
+    bar = drawing.colorbar(mesh, label="Predicted move (points of probability)")
+    bar.outline.set_visible(False)
+    bar.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
+    note = (
+        "The predicted move of an answer that moves at all: + strengthens the first choice and \N{MINUS SIGN} goes "
+        "against it. Empty cells have too few trials."
+    )
+    return Figure("Integration over first answer and advice", note, drawing)

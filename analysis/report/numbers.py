@@ -1,0 +1,81 @@
+"""How the report writes numbers and names its outcomes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from analysis.report.context import Outcome
+
+MINUS = "\N{MINUS SIGN}"
+UNDEFINED = "\N{EN DASH}"
+
+
+@dataclass(frozen=True)
+class Unit:
+    digits: int
+    factor: float = 1
+    suffix: str = ""
+    signed: bool = False
+    least: float | None = None  # a smaller value is written as "less than this"
+
+    def __call__(self, value: float | None, low: float | None = None, high: float | None = None) -> "Number":
+        return Number(self, value, low, high)
+
+    def bare(self, value: float) -> str:
+        if self.least and value < self.least:
+            return f"<{self.least:g}"
+        sign = "+" if self.signed and value else ""
+        return f"{value * self.factor + 0:{sign}{'' if self.signed else 'z'},.{self.digits}f}".replace("-", MINUS)
+
+
+@dataclass(frozen=True)
+class Number:
+    """A value with its interval, if it has one. As a string it reads in a sentence."""
+
+    unit: Unit
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def text(self) -> str:
+        return UNDEFINED if self.value is None else self.unit.bare(self.value) + self.unit.suffix
+
+    @property
+    def interval(self) -> str:
+        if self.low is None or self.high is None:
+            return ""
+        return f"{self.unit.bare(self.low)} to {self.unit.bare(self.high)}"
+
+    def __str__(self) -> str:
+        return f"{self.text} (95% interval {self.interval})" if self.interval else self.text
+
+
+COUNT = Unit(0)
+PERCENT = Unit(1, 100, "%")
+WHOLE_PERCENT = Unit(0, 100, "%")
+POINTS = Unit(1, 100, "\N{NO-BREAK SPACE}points", signed=True)
+DECIMAL = Unit(3)
+CHANGE = Unit(3, signed=True)
+FINE_CHANGE = Unit(4, signed=True)
+P_VALUE = Unit(3, least=0.001)
+
+OUTCOME_NAMES: dict[Outcome, str] = {
+    "log-loss": "log loss",
+    "accuracy": "accuracy",
+    "confidence": "correct confidence",
+    "activation": "activation",
+}
+CHANGE_IN: dict[Outcome, Unit] = {
+    "log-loss": FINE_CHANGE,
+    "accuracy": POINTS,
+    "confidence": CHANGE,
+    "activation": POINTS,
+}
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -1,0 +1,128 @@
+"""The first part of the report: who took part, and how good they and the advice were on their own."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from analysis import measures
+from analysis.arms import arm_name
+from analysis.intervals import mean_estimate
+from analysis.report.context import Flow
+from analysis.report.exhibits import Cell, Figure, Table
+from analysis.report.numbers import COUNT, DECIMAL, PERCENT
+from analysis.report.sources import Group, Sources
+from analysis.report.style import BLUE, INK, ORANGE, REFERENCE, SERIES, add_legend, blank, chart, label, whiskers
+from analysis.scale import probability
+
+MOST_PANELS = 6
+FEWEST_IN_BIN = 5
+CALIBRATED = {"advice": "Advice", "response_1": "First answers", "response_2": "Final answers"}
+
+
+def participant_flow(sources: Sources) -> Table:
+    title, flows = "Participants in each arm", {arm_name(arm): flow for arm, flow in sources.context.flow.items()}
+    if not flows:
+        rows: list[list[Cell]] = [[arm.name, *arm.counts] for arm in sources.with_total(sources.arms)]
+        return Table(title, "Dropout is not recorded for these trials.", ["Arm", "People", "Trials"], rows)
+    # Trials without an arm go by another name when they are all there is.
+    analysed = {arm_name(arm.trials.table["arm"][0]): arm.counts for arm in sources.arms}
+    rows = [
+        [name, *_flow_cells(flows.get(name)), *analysed.get(name, [COUNT(0), COUNT(0)])] for name in analysed | flows
+    ]
+    headings = ["Arm", "Assigned", "Completed", "Dropped out", "Dropout", "Excluded", "Withdrawn", "Analysed", "Trials"]
+    note = (
+        "Every trial with both answers is analysed, from finishers or not, unless its person is excluded or withdrew."
+    )
+    return Table(title, note, headings, rows)
+
+
+def _flow_cells(flow: Flow | None) -> list[Cell]:
+    if flow is None:
+        return [COUNT(None)] * 6
+    dropout = PERCENT(flow.dropped_out / flow.assigned if flow.assigned else None)
+    before, after = (flow.assigned, flow.completed, flow.dropped_out), (flow.excluded, flow.withdrawn)
+    return [*map(COUNT, before), dropout, *map(COUNT, after)]
+
+
+def baseline_accuracy(sources: Sources) -> Table:
+    return Table(
+        "People and advice on their own",
+        "Accuracy before any advice, beside that of the advice itself. ECE is the expected calibration error: "
+        "0 is perfectly calibrated, and a small sample inflates it. After the paper's Table 4.",
+        ["Task", "People", "Trials", "Accuracy of people", "Accuracy of advice", "ECE of people", "ECE of advice"],
+        [
+            [
+                task.name,
+                *task.counts,
+                task.mean("accuracy_before"),
+                task.mean("advice_accuracy"),
+                *(DECIMAL(measures.ece(task.trials[name], task.trials["label"])) for name in ("response_1", "advice")),
+            ]
+            for task in sources.with_total(sources.tasks)
+        ],
+    )
+
+
+def advice_distribution(sources: Sources) -> Figure:
+    tasks = sorted(sources.tasks, key=lambda task: -len(task.trials))[:MOST_PANELS]
+    tasks.sort(key=lambda task: task.name)
+    drawing = blank(max(3.1, 1 + 0.8 * len(tasks)))
+    panels = drawing.subplots(len(tasks), sharex=True, sharey=True, squeeze=False)[:, 0]
+    for axes, task in zip(panels, tasks, strict=True):
+        _histogram(axes, task)
+        axes.set_title(label(task.name) if len(sources.tasks) > 1 else "")
+    panels[-1].set(xlim=(0, 1), xlabel="Probability that the advice gave to the right answer")
+    panels[-1].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panels[-1].yaxis.set(major_locator=MaxNLocator("auto", steps=[1, 2, 5, 10]), major_formatter=PercentFormatter(1, 0))
+    drawing.supylabel("Share of trials", fontsize="medium")
+    drawing.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    shown = f" The {MOST_PANELS} largest tasks are shown." if len(sources.tasks) > MOST_PANELS else ""
+    note = f"The advice as the AI gave it, before any policy.{shown} After the paper's Figure 8."
+    return Figure("How right and how sure the advice was", note, drawing)
+
+
+def _histogram(axes: Axes, task: Group) -> None:
+    advice, bins = task.advice_correctness, measures.CALIBRATION_BINS
+    for side, name, look in ((-1, "Wrong", {"fc": "white", "ec": ORANGE, "hatch": "////"}), (1, "Right", {"fc": BLUE})):
+        # Advice at the midpoint counts half on each side.
+        shares = np.bincount(measures.calibration_bin(advice), np.heaviside(side * advice, 0.5), bins) / len(advice)
+        edges = probability(side * np.linspace(0, 1, bins + 1))
+        axes.stairs(shares[::side], edges[::side], fill=True, linewidth=0.6, label=name, **look)
+    axes.axvline(float(probability(advice.mean())), color=INK, linestyle=":", label="Mean")
+
+
+def advice_reliability(sources: Sources) -> Figure:
+    return _reliability(sources.everyone, ["advice"], "Calibration of the advice", " After the paper's Figure 9.")
+
+
+def people_reliability(sources: Sources) -> Figure:
+    return _reliability(sources.everyone, ["response_1", "response_2"], "Calibration of the people", "")
+
+
+def _reliability(group: Group, columns: list[str], title: str, credit: str) -> Figure:
+    drawing, axes = chart("Confidence in the chosen option", "Share that were right", percent="xy")
+    trials, lowest = group.trials, 0.4
+    for column, look in zip(columns, SERIES, strict=False):
+        answer = trials[column]
+        bins, right = measures.calibration_bin(answer), measures.accuracy(answer, trials["label"])
+        filled = [bins == number for number in np.flatnonzero(np.bincount(bins) >= FEWEST_IN_BIN)]
+        shares = [mean_estimate(right[inside], trials.person[inside]).within(0, 1) for inside in filled]
+        axes.errorbar(
+            [probability(np.abs(answer[inside]).mean()) for inside in filled],
+            np.array([share.value for share in shares]),
+            whiskers(shares),
+            elinewidth=0.7,
+            label=f"{CALIBRATED[column]} (ECE {DECIMAL(measures.ece(answer, trials['label']))})",
+            **look,
+        )
+        lowest = min([lowest, *(end for share in shares for end in share if end is not None)])
+    if not any(len(line.get_xdata()) for line in axes.lines):  # type: ignore[arg-type]
+        axes.text(0.75, 0.55, "Too few trials to draw", ha="center")
+    axes.plot([0.5, 1], [0.5, 1], label="Perfect calibration", **REFERENCE)
+    axes.set(xlim=(0.49, 1.01), ylim=(lowest - 0.02, 1.02))
+    add_legend(drawing)
+    note = (
+        f"Ten equal bins of confidence, with 95% intervals; a bin of fewer than {FEWEST_IN_BIN} trials is not drawn. "
+        "Points below the diagonal are overconfident."
+    )
+    return Figure(title, note + credit, drawing)
