@@ -58,6 +58,14 @@ class Participant(models.Model):
     step = models.PositiveIntegerField(default=0)
     check_attempts = models.PositiveSmallIntegerField(default=0)
     arm = models.ForeignKey(Arm, models.PROTECT, null=True, blank=True, related_name="participants")
+    # Drawn with the arm. The order of items, their sides and the noise all follow from it.
+    seed = models.BigIntegerField(default=0, editable=False)
+    # Tells a preview that the items or arms have changed since it began.
+    design_key = models.CharField(max_length=32, blank=True, editable=False)
+    # Held only between the two practice answers, on the screen's scale.
+    practice_answer = models.SmallIntegerField(null=True, editable=False)
+    # Slider answers still to give in the trials.
+    answers_left = models.PositiveIntegerField(default=0, editable=False)
     # Finished trials. Trials are never edited, so this tells cheaply whether a study's data has changed.
     trials_done = models.PositiveIntegerField(default=0)
     exclusion_reason = models.CharField(max_length=300, blank=True)

@@ -1,3 +1,11 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from studies.survey import entry, views
+
+app_name = "survey"
+urlpatterns = [
+    path("p/<slug:token>/", views.step, name="step"),
+    path("p/<slug:token>/withdraw/", views.withdraw, name="withdraw"),
+    path("i/<int:study_id>/<slug:key>", views.image, name="image"),
+    path("<slug:slug>/", entry.entry, name="entry"),
+]

@@ -1,0 +1,36 @@
+"""Random assignment to arms, balanced over those who have finished or are still active."""
+
+import math
+import secrets
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Count
+
+from studies.models import Participant
+from studies.services.enrolment import holds_place
+from studies.services.places import hold_places
+from studies.survey.run import Run
+from studies.survey.store import advance
+
+
+def draw_arm(weights: dict[int, int], counts: dict[int, int]) -> int:
+    """Permuted blocks: draw one of the empty seats in the earliest block that has any."""
+    unit = math.gcd(*weights.values())
+    seats = {arm: weight // unit for arm, weight in weights.items()}
+    block = 1 + min(counts.get(arm, 0) // size for arm, size in seats.items())
+    return secrets.choice([arm for arm, size in seats.items() for _ in range(block * size - counts.get(arm, 0))])
+
+
+def assign_arm(run: Run, **changes: Any) -> Run:
+    """Give the person their arm and their order of trials, and move them on with `changes`."""
+    design = run.design
+    weights = {pk: arm.weight for pk, arm in design.arms.items()}
+    changes |= {"seed": secrets.randbits(63), "answers_left": design.trials * design.answers_per_trial}
+    if run.is_preview or len(weights) == 1:
+        return advance(run, arm_id=run.arm_id or draw_arm(weights, {}), **changes)
+    with transaction.atomic():
+        study = hold_places(design.study)
+        holders = Participant.objects.counted().filter(holds_place(study), study=study)
+        counts = dict(holders.values_list("arm").annotate(Count("pk")))
+        return advance(run, arm_id=draw_arm(weights, counts), **changes)

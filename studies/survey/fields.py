@@ -1,0 +1,101 @@
+"""Kinds of question, and how each reads its answer from a submitted form."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from django.utils.translation import gettext as _
+
+from analysis.errors import InputError
+
+Form = Mapping[str, Any]
+
+
+def whole_number(text: str | None, low: int, high: int) -> int | None:
+    try:
+        number = int(text or "")
+    except ValueError:
+        return None
+    return number if low <= number <= high else None
+
+
+def slider_value(form: Form, name: str, *, starts_blank: bool = True) -> int:
+    """From -100 at the left to 100 at the right.
+
+    A browser sends 0 for a slider that nobody touched, so the midpoint counts only with its box ticked.
+    The script ticks it at the first touch.
+    """
+    value = whole_number(form.get(name), -100, 100)
+    if value is None or (value == 0 and starts_blank and not form.get(f"{name}_chosen")):
+        raise InputError(_("Move the slider, or tick the box if you mean the very middle."))
+    return value
+
+
+@dataclass(frozen=True)
+class Question:
+    widget: ClassVar[str]
+    name: str
+    label: str
+
+    def read(self, form: Form) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Slider(Question):
+    widget = "slider"
+    left: str
+    right: str
+    signed: bool = False
+
+    def read(self, form: Form) -> float:
+        value = slider_value(form, self.name)
+        return value / 100 if self.signed else (value + 100) / 200
+
+
+@dataclass(frozen=True)
+class Choice(Question):
+    """One that is not required offers "prefer not to say", which is stored as null."""
+
+    widget = "choice"
+    options: dict[Any, str]
+    required: bool = False
+    hint: str = ""
+
+    def read(self, form: Form) -> Any:
+        sent = form.get(self.name, "")
+        chosen = next((value for value in self.options if str(value) == sent), None)
+        if chosen is None and (sent or self.required):
+            raise InputError(_("Choose one of the answers."))
+        return chosen
+
+
+class Ladder(Choice):
+    widget = "ladder"
+
+
+@dataclass(frozen=True)
+class Number(Question):
+    widget = "number"
+    low: int
+    high: int
+
+    def read(self, form: Form) -> int | None:
+        sent = form.get(self.name, "").strip()
+        number = whole_number(sent, self.low, self.high)
+        if number is None and sent:
+            raise InputError(_("Enter a whole number from {} to {}, or leave this empty.").format(self.low, self.high))
+        return number
+
+
+@dataclass(frozen=True)
+class FreeText(Question):
+    widget = "text"
+    max_length: int
+
+    def read(self, form: Form) -> str:
+        # PostgreSQL cannot store a NUL, and nobody means one.
+        text = form.get(self.name, "").replace("\0", "").replace("\r\n", "\n").strip()
+        if len(text) > self.max_length:
+            raise InputError(_("Please shorten this to {} characters.").format(self.max_length))
+        return text

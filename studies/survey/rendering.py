@@ -1,0 +1,75 @@
+"""From a screen to a response. The templates are Jinja's, which renders a trial several times faster than Django's."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpResponse
+from django.template import engines
+from django.templatetags.static import static
+from django.utils.translation import gettext
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from studies.models import Study
+
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    # The address is a participant's key, so it goes to no other site, cache or search engine.
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+    "X-Robots-Tag": "noindex",
+}
+
+# A site speaks one language, so each sentence is looked up once.
+translate = cache(gettext)
+
+
+@dataclass
+class Screen:
+    template: str
+    title: str
+    context: dict[str, Any] = field(default_factory=dict)
+    notice: str = ""
+    status: int = 200
+
+    def render(self, **form: Any) -> Markup:
+        """`form` may give the address and step to post to, what was sent, and what was wrong with it."""
+        blank = {"action": "", "step": 0, "sent": {}, "errors": {}}
+        return Markup(render(self.template, title=self.title, notice=self.notice, **self.context | blank | form))
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(engines["django"].template_dirs),
+        autoescape=True,
+        auto_reload=settings.DEBUG,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals = {"_": translate, "static": cache(static), "language": settings.LANGUAGE_CODE}
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(f"survey/{template}.html").render(context)
+
+
+def respond(
+    screen: Screen, study: Study | None = None, *, counts: bool = True, withdraw_url: str = "", **form: Any
+) -> HttpResponse:
+    html = render(
+        "layout",
+        title=screen.title,
+        content=screen.render(**form),
+        study=study,
+        counts=counts,
+        withdraw_url=withdraw_url,
+    )
+    return HttpResponse(html, status=screen.status, content_type="text/html; charset=utf-8", headers=HEADERS)

@@ -1,0 +1,78 @@
+"""One person's way through a study: all that a step needs, read in one statement."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.db import connection
+
+from studies.models.participant import State
+from studies.survey.design import Design, LiveArm, design_at
+from studies.survey.schedule import Slot, schedule
+
+# Plain SQL, since building this query with the ORM costs more than the whole of the rest of a request.
+RUN = """
+SELECT s.id, s.revision, s.created_at, p.last_seen_at,
+       p.id, p.is_preview, p.state, p.page, p.step, p.check_attempts, p.arm_id, p.seed, p.design_key,
+       p.practice_answer, p.answers_left, p.trials_done, t.response_1, t.advice_shown
+FROM studies_participant p
+JOIN studies_study s ON s.id = p.study_id
+LEFT JOIN studies_trial t ON t.participant_id = p.id AND t.task = '' AND t.position = p.trials_done + 1
+WHERE p.token = %s AND NOT p.is_imported
+"""
+
+
+@dataclass(slots=True)
+class Run:
+    design: Design
+    last_seen_at: datetime
+    pk: int
+    is_preview: bool
+    state: str
+    page: str
+    step: int
+    check_attempts: int
+    arm_id: int | None
+    seed: int
+    design_key: str
+    practice_answer: int | None
+    answers_left: int
+    trials_done: int
+    # Of the trial that awaits its second answer.
+    response_1: int
+    advice_shown: int
+
+    @property
+    def arm(self) -> LiveArm:
+        assert self.arm_id is not None
+        return self.design.arms[self.arm_id]
+
+    @property
+    def is_outdated(self) -> bool:
+        """A preview of a design that has changed since."""
+        return self.is_preview and self.state == State.ACTIVE and self.design_key != self.design.key
+
+    @property
+    def position(self) -> int:
+        """Of the current trial, from 1."""
+        return self.design.trials - (self.answers_left - 1) // self.design.answers_per_trial
+
+    @property
+    def slot(self) -> Slot:
+        return schedule(self.design, self.seed)[self.position - 1]
+
+    @property
+    def is_advised(self) -> bool:
+        """Whether the current trial has its first answer."""
+        return self.answers_left % self.design.answers_per_trial == 1
+
+
+def find_run(token: str) -> Run | None:
+    with connection.cursor() as cursor:
+        cursor.execute(RUN, [token])
+        row = cursor.fetchone()
+    if row is None:
+        return None
+    study_id, revision, created_at, last_seen_at, *fields = row
+    # SQLite gives times without their zone.
+    design = design_at(study_id, revision, created_at.replace(tzinfo=UTC))
+    return Run(design, last_seen_at.replace(tzinfo=UTC), *fields)

@@ -1,0 +1,91 @@
+"""The texts that staff can replace, in `Study.texts`. What must be true of every study is in `wording` instead."""
+
+import re
+from dataclasses import dataclass
+
+from django.utils.functional import Promise
+from django.utils.html import escape
+from django.utils.translation import gettext_lazy as _
+from markdown_it import MarkdownIt
+
+# No images, since nothing may be loaded from another host.
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACEHOLDERS = {
+    "title": "the study's title",
+    "contact": "who runs the study",
+    "trials": "the number of trials per participant",
+    "minutes": "the expected minutes",
+    "pay": "the base pay, with its currency",
+    "adviser": "“an AI” or “other people”",
+    "accuracy": "the stated accuracy, such as 80%",
+}
+
+
+@dataclass(frozen=True)
+class Text:
+    key: str
+    label: str
+    default: str | Promise
+
+
+WELCOME = _(
+    "Thank you for your interest. This is a research study of how people make judgements when they cannot be "
+    "certain. It works on a phone, a tablet or a computer."
+)
+CONSENT = _(
+    "We are studying how people make judgements when they cannot be certain. You will answer {trials} short "
+    "questions, then a few about yourself. We know of no risk beyond those of everyday computer use.\n\n"
+    "- **It is your choice.** You can withdraw from any page, without giving a reason. We then delete your answers.\n"
+    "- **What we store:** your answers, how long they took, and your Prolific ID if you have one.\n"
+    "- **What we share:** results and answers may be published, with nothing that identifies you.\n"
+    "- **What we tell you:** some details are held back until the end, where we explain the study in full.\n\n"
+    "By agreeing, you confirm that you are 18 or older and have read this page."
+)
+INSTRUCTIONS = _(
+    "You will see {trials} questions, each with two possible answers. Some are easy and some are hard.\n\n"
+    "Move the slider toward the answer that you think is right. **The further you move it, the surer you are.** "
+    "The middle means that you cannot tell, and either end means that you are certain.\n\n"
+    "Please use your own judgement, and do not look anything up. You will not be told whether you were right."
+)
+ADVICE = _(
+    "The advice appears as a marker on your slider. The further it is from the middle, the surer the advice is.\n\n"
+    "You then give your final answer. **You can keep your first answer or change it,** as you think best."
+)
+BONUS = _("Careful answers can earn you a bonus.")
+DONE = _("Thank you. Your answers are saved. A few short questions remain, and then you are finished.")
+DEBRIEF = _(
+    "This study is part of research on how people weigh their own judgement against advice, and on how advice "
+    "can be shown so that it helps them most.\n\n"
+    "Please do not share the questions or this page with anyone who may take part."
+)
+FINISHED = _("Your answers are saved. Thank you for helping with our research.")
+
+TEXTS = {
+    text.key: text
+    for text in [
+        Text("welcome", "Welcome", WELCOME),
+        Text("consent", "Consent", CONSENT),
+        Text("instructions", "Instructions", INSTRUCTIONS),
+        Text("advice", "About the advice (follows the stated source and accuracy)", ADVICE),
+        Text("bonus", "About the bonus (the rule in force follows it)", BONUS),
+        Text("done", "After the trials", DONE),
+        Text("debrief", "Debrief (whatever was altered or misstated is always added)", DEBRIEF),
+        Text("finished", "Completion", FINISHED),
+    ]
+}
+
+
+def unknown_placeholders(markdown: str) -> list[str]:
+    return sorted(set(PLACEHOLDER.findall(markdown)) - set(PLACEHOLDERS))
+
+
+def render_texts(replacements: dict[str, str], values: dict[str, str]) -> dict[str, str]:
+    """Every text as safe HTML. Values go in after the Markdown is read, so they stay plain text."""
+    return {
+        key: PLACEHOLDER.sub(
+            lambda found: escape(values.get(found[1], found[0])),
+            MARKDOWN.render(replacements.get(key) or str(text.default)),
+        )
+        for key, text in TEXTS.items()
+    }
