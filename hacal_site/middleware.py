@@ -4,6 +4,7 @@ from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.middleware import common
+from django.urls import set_urlconf
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -28,6 +29,7 @@ def api_routes(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if request.path_info.startswith("/api/"):
             request.urlconf = settings.API_URLCONF
+            set_urlconf(settings.API_URLCONF)
         return get_response(request)
 
     return middleware

@@ -49,6 +49,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "hacal_site.middleware.client_address",
+    "studies.survey.middleware.SurveyShortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "hacal_site.middleware.api_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -203,6 +204,6 @@ LOGGING = {
     "formatters": {"private": {"class": "logging.Formatter" if DEBUG else "hacal_site.logs.PrivateFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # These two come with handlers of their own, which would print everything.
-    "loggers": {name: {"handlers": [], "level": "WARNING", "propagate": True} for name in ("django", "_granian")},
+    # These two come with handlers of their own, which would print everything. Their warnings are a line per 404.
+    "loggers": {name: {"handlers": [], "level": "ERROR", "propagate": True} for name in ("django", "_granian")},
 }

@@ -8,10 +8,10 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
-from analysis.tables.cells import to_csv
 from analysis.tables.limits import MAX_BYTES
 from analysis.tables.scales import RANGES
-from analysis.tables.trial_table import read_trials
+from analysis.tables.sheet import Sheet
+from analysis.tables.trial_table import read_trials, trials_of
 from analysis.trials import Trials
 from studies.api.advice import OptionalScale
 from studies.api.bodies import Body, refuse_past
@@ -57,7 +57,8 @@ class TrialRows(Body):
             {name: [None if cell is None else str(cell) for cell in cells] for name, cells in columns.items()},
             schema=dict.fromkeys(columns, pl.String),
         )
-        return read_trials(to_csv(cells), "rows.csv", scale=self.scale, positive_label=self.positive_label)
+        sheet = Sheet(cells.columns, cells, rows=pl.int_range(1, cells.height + 1, eager=True), is_csv=False)
+        return trials_of(sheet, scale=self.scale, positive_label=self.positive_label)
 
 
 class TrialFile(serializers.Serializer[None]):
