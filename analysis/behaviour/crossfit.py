@@ -42,7 +42,8 @@ class CrossFit:
         self.trials, self.objective = trials, settings.objective
         self._halves = [parts[name].people for name in splits.HALVES]
         self._simulators = [
-            Simulator(ensembles[name], trials, seen, parts[name].people[seen.person]) for name in splits.HALVES
+            Simulator(ensembles[name], trials, seen, parts[name].people[seen.person]).corrected(settings.seed)
+            for name in splits.HALVES
         ]
         self._surfaces = [Surface.of(simulator, settings.objective) for simulator in self._simulators]
         self._confidence_matters = confidence_matters(trials, seen)

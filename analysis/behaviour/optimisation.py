@@ -33,7 +33,7 @@ def _optimise(trials: Trials, weights: bytes, settings: Settings, progress: Prog
     progress(0, "Optimising the policy")
     ensembles, seen = load(DESIGNS[settings.model], weights), Observations.of(trials, settings.activation_threshold)
     everyone = Simulator(ensembles[splits.EVERYONE], trials, seen, np.ones(len(trials), dtype=bool))
-    surface = Surface.of(everyone, settings.objective)
+    surface = Surface.of(everyone.corrected(settings.seed), settings.objective)
     policy = choose(surface, settings)
 
     progress(0.2, "Checking the gain on other people")

@@ -1,13 +1,17 @@
 """Replay real trials through a frozen ensemble, with other advice shown."""
 
 from collections.abc import Iterator
+from copy import copy
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from analysis import measures
+from analysis.behaviour.correction import correction, fit_correction
 from analysis.behaviour.design import Forecast
 from analysis.behaviour.ensemble import Ensemble
 from analysis.behaviour.observations import Observations, Situation, tensor
@@ -16,13 +20,16 @@ from analysis.settings import Objective
 from analysis.trials import Trials
 
 TRIALS_AT_ONCE = 1024
-MEASURES = ("accuracy", "log_loss", "confidence", "activation_rate", "midpoint")
+MEASURES = ("accuracy", "log_loss", "confidence", "midpoint", "activation_rate")
 # Multiplying a measure by this makes higher better.
 BETTER = np.array([1, -1, 1, 1, 1])
 COLUMN: dict[Objective, int] = {"accuracy": 0, "log-loss": 1}
 
+# An answer's scores in both worlds: where the first answer's side is right, and where it is wrong. Everything is
+# worked out for both, so the label is needed only to pick one at the very end.
 _ANSWERS = np.arange(-100, 101) / 100
-_SCORES = np.column_stack([measures.accuracy(_ANSWERS, 1), measures.log_loss(_ANSWERS, 1), _ANSWERS, _ANSWERS == 0])
+_SCORERS = (measures.accuracy, measures.log_loss, measures.correct_confidence)
+_SCORES = tensor(np.column_stack([*(score(_ANSWERS, label) for label in (1, 0) for score in _SCORERS), _ANSWERS == 0]))
 
 
 class Simulator:
@@ -32,7 +39,19 @@ class Simulator:
         self.ensemble, self.keep, self.trials = ensemble, keep, trials.where(keep)
         rows = torch.from_numpy(keep)
         self._first, self._context = seen.response_1[rows], ensemble.context(seen)[rows]
+        self._activated = seen.activated[rows]
         self._right_side = tensor(measures.correct_confidence(1.0, self.trials["label"]))
+        self._correction: Tensor | None = None
+
+    def corrected(self, seed: int) -> Self:
+        """A simulator whose scores agree with the real ones of these trials, situation by situation."""
+        shown, simulator = self.trials["advice_shown"], copy(self)
+        situation = Situation.of(self._first, tensor(shown))
+        second = situation.direction * tensor(self.trials["response_2"])
+        observed = torch.column_stack([_SCORES[_notch(second)], self._activated])
+        expected = torch.cat([_expected(forecast) for _, _, forecast in self._forecasts(shown)], 1)
+        simulator._correction = fit_correction(situation, observed - expected, self.trials.person, seed)
+        return simulator
 
     def predict(self) -> tuple[Floats, Floats]:
         """Each trial's probability of activation and change given activation, under the advice really shown."""
@@ -42,21 +61,31 @@ class Simulator:
 
     def totals(self, shown: Floats, group: NDArray[np.int64], groups: int) -> Floats:
         """Each member's expected MEASURES, summed within groups of trials. Shape (members, groups, measures)."""
-        members, group_of = len(self.ensemble), torch.tensor(group)
-        tally, activation = torch.zeros(members, groups * len(_ANSWERS)), torch.zeros(members, groups)
+        totals = torch.zeros(groups, len(self.ensemble), len(MEASURES), dtype=torch.float64)
         for rows, situation, forecast in self._forecasts(shown):
-            # The label enters only here, after the forecast, to score it.
-            answer = (forecast.answers * (100 * situation.direction * self._right_side[rows])).round_().long()
-            tally.scatter_add_(
-                1, answer.add_(100 + len(_ANSWERS) * group_of[rows]).flatten(1), forecast.chances.flatten(1)
-            )
-            activation.index_add_(1, group_of[rows], forecast.activation)
-        scored = (tally.view(members, groups, -1) @ tensor(_SCORES)).double().numpy()
-        return np.insert(scored, MEASURES.index("activation_rate"), activation.numpy(), axis=2)
+            scores = _expected(forecast)
+            if self._correction is not None:
+                scores += correction(self._correction, situation)
+            if_right, if_wrong, either = scores.split(len(_SCORERS), 2)
+            right = (situation.direction == self._right_side[rows])[:, None]
+            scored = torch.cat([torch.where(right, if_right, if_wrong), either], 2)
+            totals.index_add_(0, torch.tensor(group[rows]), scored.transpose(0, 1).double())
+        return totals.transpose(0, 1).numpy()
 
     def _forecasts(self, shown: Floats) -> Iterator[tuple[slice, Situation, Forecast]]:
-        advice: Tensor = tensor(shown)
+        advice = tensor(shown)
         for start in range(0, len(advice), TRIALS_AT_ONCE):
             rows = slice(start, start + TRIALS_AT_ONCE)
             situation = Situation.of(self._first[rows], advice[rows])
             yield rows, situation, self.ensemble.forecast(situation, self._context[rows])
+
+
+def _notch(answers: Tensor) -> Tensor:
+    return (100 * answers + 100).round().int()
+
+
+def _expected(forecast: Forecast) -> Tensor:
+    """The mean of each score over the forecast answers, then activation. Shape (members, trials, scores)."""
+    notches, chances = (values.mT.flatten(0, 1) for values in (_notch(forecast.answers), forecast.chances))
+    scores = embedding_bag(notches, _SCORES, per_sample_weights=chances, mode="sum")
+    return torch.cat([scores.view(*forecast.activation.shape, -1), forecast.activation[..., None]], 2)
