@@ -61,6 +61,10 @@ def arm_name(arm: str) -> str:
     return arm or "(no arm)"
 
 
+def in_quotes(arm: str) -> str:
+    return f"\N{LEFT DOUBLE QUOTATION MARK}{arm_name(arm)}\N{RIGHT DOUBLE QUOTATION MARK}"
+
+
 def check_baseline(trials: Trials, arm: str | None) -> None:
     """Refuse a baseline arm that someone has typed, if no trial is in it."""
     if arm is not None and arm not in trials.table["arm"]:
@@ -77,7 +81,9 @@ def compare_arms(trials: Trials, settings: Settings, context: StudyContext) -> C
     for arm in [] if obstacle else [arm for arm in arms if arm != baseline]:
         tested = _test(arms[arm], arms[baseline], settings)
         if not tested:
-            notes.append(f"{arm_name(arm)} is not compared: it and the baseline arm each need two people on one task.")
+            notes.append(
+                f"{in_quotes(arm)} is not compared: it and the baseline each need two people on a shared task."
+            )
         for effect in tested:
             by_outcome[effect.outcome].append(effect)
     return Comparison(
@@ -107,7 +113,7 @@ def _obstacle(trials: Trials, arms: dict[str, Trials], baseline: str) -> str | N
     if len(arms) < 2:
         return "There is only one arm, so there is nothing to compare." if arms else "There are no trials to compare."
     if baseline not in arms:
-        return f"The baseline arm, {arm_name(baseline)}, has no trials yet, so there is nothing to compare with."
+        return f"The baseline arm, {in_quotes(baseline)}, has no trials yet, so there is nothing to compare with."
     in_several = trials.table.group_by("participant").agg(pl.col("arm").n_unique())["arm"].gt(1).sum()
     if in_several:
         return (
@@ -137,7 +143,7 @@ def _test(arm: Trials, baseline: Trials, settings: Settings) -> list[Effect]:
         controls=per_person(*((both.table["task"] == task).to_numpy() for task in tasks)),
         seed=settings.seed,
     )
-    bounds = np.column_stack([difference.estimate, difference.low, difference.high])
+    bounds = pl.DataFrame([difference.estimate, difference.low, difference.high])
     return [
         Effect(
             arm=name,
@@ -151,6 +157,6 @@ def _test(arm: Trials, baseline: Trials, settings: Settings) -> list[Effect]:
             p_holm=p_value,
         )
         for outcome, (estimate, low, high), p_value in zip(
-            OUTCOMES, np.where(np.isnan(bounds), None, bounds), difference.p_value, strict=True
+            OUTCOMES, bounds.fill_nan(None).rows(), difference.p_value, strict=True
         )
     ]

@@ -21,7 +21,7 @@ from analysis.options import (
     trials_from,
 )
 from analysis.outputs import results_json, write_analysis, write_files
-from analysis.pipeline import analyse, part_of
+from analysis.pipeline import ANALYSIS_SHARE, analyse, part_of
 from analysis.policies import parse_policy
 from analysis.report.context import StudyContext
 from analysis.results import describe
@@ -34,7 +34,6 @@ COMMANDS = {
     "apply": "Print a table with the advice as a policy shows it",
     "theory": "Draw the best advice for an idealised person",
 }
-ANALYSIS_SHARE = 0.9
 INTERRUPTED = 130
 
 

@@ -12,7 +12,8 @@ from analysis.settings import Progress, Settings
 from analysis.trials import Trials
 
 LIBRARIES = ("hacal", "numpy", "polars", "scikit-learn", "torch")
-TRAINING_SHARE = 0.6
+# Parts of a progress bar: training within the analysis, and the analysis within a run that ends with its report.
+TRAINING_SHARE, ANALYSIS_SHARE = 0.6, 0.9
 
 
 def library_versions() -> dict[str, str]:

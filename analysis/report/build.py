@@ -4,6 +4,7 @@ import base64
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import jinja2
@@ -94,15 +95,16 @@ def build_report(analysis: Analysis, context: StudyContext) -> dict[str, bytes]:
                 if content := maker(*arguments):
                     exhibit = _exhibit(_name(maker), content, numbers, simulated=context.simulated)
                     parts.setdefault(heading, []).append(exhibit)
+    exhibits = [exhibit for part in parts.values() for exhibit in part]
     page = _template().render(
         context=context,
         data_hash=analysis.trials.digest,
         opening=opening(sources),
         parts=parts,
+        alone=[name for part in parts.values() for name in _unpaired(part)],
         methods=methods(sources) if parts else [],
         formats=FORMATS,
     )
-    exhibits = [exhibit for part in parts.values() for exhibit in part]
     files = {_path(each.name, ending): content for each in exhibits for ending, content in each.files.items()}
     return {"report.html": page.encode()} | files
 
@@ -129,6 +131,12 @@ def _exhibit(name: str, content: Figure | Table | str, numbers: Counter[str], *,
         files = {"csv": csv_of(content, simulated=simulated), "tex": latex_of(content, name, simulated=simulated)}
     numbers[kind] += 1
     return Exhibit(name, kind, numbers[kind], content, files)
+
+
+def _unpaired(exhibits: list[Exhibit]) -> list[str]:
+    """Figures stand two abreast. In a run of an odd number, the first takes a row to itself."""
+    runs = (list(run) for kind, run in groupby(exhibits, lambda each: each.kind) if kind == "Figure")
+    return [run[0].name for run in runs if len(run) % 2]
 
 
 def _template() -> jinja2.Template:

@@ -10,13 +10,17 @@ Outcome = Literal["log-loss", "accuracy", "confidence", "activation"]
 
 
 class Flow(Record):
-    """How many people were assigned to an arm, and what became of them. The rest are still taking part."""
+    """How many people were assigned to an arm, and what became of them."""
 
     assigned: int
     completed: int = 0
     dropped_out: int = 0
     excluded: int = 0
     withdrawn: int = 0
+
+    @property
+    def taking_part(self) -> int:
+        return self.assigned - self.completed - self.dropped_out - self.excluded - self.withdrawn
 
 
 class StudyContext(Record):

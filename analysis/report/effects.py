@@ -2,13 +2,13 @@
 
 from matplotlib.ticker import MaxNLocator
 
-from analysis.arms import OUTCOMES, Effect, arm_name
+from analysis.arms import OUTCOMES, Effect, arm_name, in_quotes
 from analysis.intervals import Estimate
 from analysis.report.context import Outcome
 from analysis.report.exhibits import Figure, Table
-from analysis.report.numbers import CHANGE_IN, COUNT, OUTCOME_NAMES, P_VALUE, POINTS, Number
+from analysis.report.numbers import CHANGE_IN, COUNT, OUTCOME_NAMES, P_VALUE, Number
 from analysis.report.sources import Sources
-from analysis.report.style import REFERENCE, SERIES, add_legend, chart, label, whiskers
+from analysis.report.style import DOTS, REFERENCE, add_legend, chart, label, whiskers
 
 MOST_ARMS_DRAWN = 12
 GAINS = {"log-loss": "log_loss", "accuracy": "accuracy", "confidence": "confidence", "activation": "activation_rate"}
@@ -31,20 +31,20 @@ def arm_effects(sources: Sources) -> Table | None:
     if not sources.comparison.effects:
         return None
     return Table(
-        f"Each arm against {arm_name(sources.comparison.baseline_arm)}",
+        f"Each arm against {in_quotes(sources.comparison.baseline_arm)}",
         "The arm's final answers minus the baseline arm's, adjusted for first answers, with each person counting once. "
         "Holm's correction is over the arms, within each outcome; the intervals are not corrected. "
         + _reading(sources),
-        ["Outcome", "Arm", "People", "In baseline", "Difference", "p", "Holm p"],
+        ["Outcome", "Arm", "Difference", "p", "Holm p", "People", "People in baseline"],
         [
             [
                 _outcome_name(sources, effect.outcome),
                 arm_name(effect.arm),
-                COUNT(effect.participants),
-                COUNT(effect.baseline_participants),
                 difference(effect),
                 P_VALUE(effect.p_value),
                 P_VALUE(effect.p_holm),
+                COUNT(effect.participants),
+                COUNT(effect.baseline_participants),
             ]
             for effect in _primary_first(sources)
         ],
@@ -68,20 +68,20 @@ def primary_outcome(sources: Sources) -> Figure | None:
     effects = [effect for effect in sources.comparison.of(outcome) if effect.estimate is not None][:MOST_ARMS_DRAWN]
     if not effects:
         return None
-    units = " (points)" if CHANGE_IN[outcome] is POINTS else ""
+    units = " (points)" if CHANGE_IN[outcome].suffix else ""
     better = {"log-loss": "\nLower is better", "activation": ""}.get(outcome, "\nHigher is better")
     xlabel = f"Difference in {OUTCOME_NAMES[outcome]} from the baseline arm{units}{better}"
-    drawing, axes = chart(xlabel, "Arm", height=max(1.9, 1.1 + 0.4 * len(effects)))
+    drawing, axes = chart(xlabel, "Arm", height=1.5 + 0.35 * len(effects))
     observed = dict(enumerate(map(difference, effects)))
     predicted = {row: each for row, effect in enumerate(effects) if (each := predicted_difference(sources, effect))}
-    series = [("Observed", observed, SERIES[0], 0.0)]
+    series = [("Observed", observed, DOTS[0], 0.0)]
     if predicted:
-        series = [("Observed", observed, SERIES[0], -0.13), ("Predicted", predicted, SERIES[1] | {"mfc": "w"}, 0.13)]
+        series = [("Observed", observed, DOTS[0], -0.13), ("Predicted", predicted, DOTS[1] | {"mfc": "w"}, 0.13)]
     for name, numbers, look, offset in series:
         ends = [(number.value, number.low, number.high) for number in numbers.values()]
         scaled = [Estimate(*(end and end * CHANGE_IN[outcome].factor for end in each)) for each in ends]
         values, rows = [each.value or 0 for each in scaled], [row + offset for row in numbers]
-        axes.errorbar(values, rows, xerr=whiskers(scaled), label=name, markersize=5, **look | {"linestyle": "none"})
+        axes.errorbar(values, rows, xerr=whiskers(scaled), label=name, **look)
     axes.axvline(0, **REFERENCE)
     axes.set_yticks(range(len(effects)), [label(arm_name(effect.arm), 16) for effect in effects])
     axes.set_ylim(len(effects) - 0.5, -0.5)
@@ -89,8 +89,9 @@ def primary_outcome(sources: Sources) -> Figure | None:
     if predicted:
         add_legend(drawing)
     shown = f" The first {MOST_ARMS_DRAWN} arms are shown." if len(sources.arms) > MOST_ARMS_DRAWN + 1 else ""
-    note = f"Adjusted for first answers, with 95% intervals. {_reading(sources)}{shown}"
-    return Figure(f"The primary outcome, against {arm_name(sources.comparison.baseline_arm)}", note, drawing)
+    baseline = in_quotes(sources.comparison.baseline_arm)
+    note = f"Against {baseline}, adjusted for first answers, with 95% intervals. {_reading(sources)}{shown}"
+    return Figure("The primary outcome in each arm", note, drawing)
 
 
 def uncompared(sources: Sources) -> str | None:

@@ -77,20 +77,19 @@ def csv_of(table: Table, *, simulated: bool) -> bytes:
 def latex_of(table: Table, name: str, *, simulated: bool) -> bytes:
     caption = " ".join([f"{table.title}.", table.note, *(["The people are simulated."] if simulated else [])])
     lines = [
-        r"% Needs \usepackage{adjustbox, booktabs}",
+        r"% Needs \usepackage{booktabs, graphicx}",
         r"\begin{table}",
         r"\centering",
         rf"\caption{{{_escaped(caption)}}}",
         rf"\label{{tab:{name}}}",
-        r"\begin{adjustbox}{max width=\linewidth}",
+        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}",
         r"\toprule",
         _latex_row(table.headings),
         r"\midrule",
         *map(_latex_row, table.rows),
         r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{adjustbox}",
+        r"\end{tabular}}",
         r"\end{table}",
     ]
     return ("\n".join(lines) + "\n").encode()

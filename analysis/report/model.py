@@ -5,24 +5,30 @@ import numpy as np
 from analysis.fitted import Training
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import CHANGE, DECIMAL, PERCENT, POINTS
-from analysis.report.style import DIVERGING, INK, REFERENCE, SERIES, add_legend, chart
+from analysis.report.style import BLUE, DIVERGING, INK, LINES, REFERENCE, add_legend, chart
 from analysis.scale import probability
 
-MODEL_NAMES = {"adaptive": "Adaptive model", "paper": "The paper's model"}
+MODEL_NAMES = {
+    "adaptive": "Adaptive model",
+    "paper": "The paper's model",
+    "linear": "Linear baseline",
+    "constant": "Constant baseline",
+}
 ADVICE_AXIS = "Probability that the shown advice\ngave to the person's first choice"
 
 
 def model_quality(training: Training) -> Table:
     rows: list[list[Cell]] = [
         [
-            MODEL_NAMES.get(scores.name, scores.name.capitalize()) + (" (used here)" if place == 0 else ""),
+            MODEL_NAMES[scores.name],
             *map(DECIMAL, (scores.activation_auc, scores.integration_rmse, scores.integration_r2)),
         ]
-        for place, scores in enumerate([training.model, *training.alternatives])
+        for scores in (training.model, *training.alternatives)
     ]
     return Table(
         "Prediction of held-out people",
-        f"Out of fold, in {training.model.folds} folds of participants. Activation is whether the answer moves, and "
+        f"Out of fold, in {training.model.folds} folds of participants. The first row is the model that this report "
+        "uses; the linear baseline is regression on the paper's features. Activation is whether the answer moves, and "
         "an AUC of 0.5 is chance. Integration is how far it then moves, on the \N{MINUS SIGN}1 to 1 scale.",
         ["Model", "Activation AUC", "Integration RMSE", "Integration R\N{SUPERSCRIPT TWO}"],
         rows,
@@ -51,8 +57,8 @@ def activation_curve(training: Training) -> Figure:
     advice = probability([each.advice for each in bins])
     sizes = np.array([each.trials for each in bins])
     areas = 6 + 44 * sizes / sizes.max()
-    axes.scatter(advice, [each.observed for each in bins], areas, color=SERIES[0]["color"], lw=0, label="Observed")
-    axes.plot(advice, [each.predicted for each in bins], label="Predicted", **SERIES[1] | {"marker": None})
+    axes.scatter(advice, [each.observed for each in bins], areas, color=BLUE, lw=0, label="Observed")
+    axes.plot(advice, [each.predicted for each in bins], label="Predicted", **LINES[1])
     axes.axvline(0.5, **REFERENCE)
     axes.set(xlim=(-0.02, 1.02), ylim=(0, min(1.02, axes.get_ylim()[1] + 0.05)))
     add_legend(drawing)
@@ -79,7 +85,7 @@ def integration_map(training: Training) -> Figure | str:
     bar.outline.set_visible(False)
     bar.solids.set(rasterized=False, edgecolor="face")  # type: ignore[union-attr]
     note = (
-        "The predicted move of an answer that moves at all: + strengthens the first choice and \N{MINUS SIGN} goes "
+        "The predicted move of an answer that moves at all. A plus strengthens the first choice, and a minus goes "
         "against it. Empty cells have too few trials."
     )
     return Figure("Integration over first answer and advice", note, drawing)

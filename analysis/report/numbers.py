@@ -1,7 +1,7 @@
 """How the report writes numbers and names its outcomes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analysis.report.context import Outcome
 
@@ -23,8 +23,8 @@ class Unit:
     def bare(self, value: float) -> str:
         if self.least and value < self.least:
             return f"<{self.least:g}"
-        sign = "+" if self.signed and value else ""
-        return f"{value * self.factor + 0:{sign}{'' if self.signed else 'z'},.{self.digits}f}".replace("-", MINUS)
+        rounded = round(value * self.factor, self.digits)
+        return f"{rounded:{'+' if self.signed and rounded else ''}z,.{self.digits}f}".replace("-", MINUS)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,8 @@ class Number:
 COUNT = Unit(0)
 PERCENT = Unit(1, 100, "%")
 WHOLE_PERCENT = Unit(0, 100, "%")
-POINTS = Unit(1, 100, "\N{NO-BREAK SPACE}points", signed=True)
+GAP = Unit(1, 100, "\N{NO-BREAK SPACE}points")
+POINTS = replace(GAP, signed=True)
 DECIMAL = Unit(3)
 CHANGE = Unit(3, signed=True)
 FINE_CHANGE = Unit(4, signed=True)
@@ -67,7 +68,7 @@ OUTCOME_NAMES: dict[Outcome, str] = {
 }
 CHANGE_IN: dict[Outcome, Unit] = {
     "log-loss": FINE_CHANGE,
-    "accuracy": POINTS,
+    "accuracy": replace(POINTS, digits=2),
     "confidence": CHANGE,
     "activation": POINTS,
 }

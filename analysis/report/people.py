@@ -73,7 +73,9 @@ def advice_distribution(sources: Sources) -> Figure:
         axes.set_title(label(task.name) if len(sources.tasks) > 1 else "")
     panels[-1].set(xlim=(0, 1), xlabel="Probability that the advice gave to the right answer")
     panels[-1].xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    panels[-1].yaxis.set(major_locator=MaxNLocator("auto", steps=[1, 2, 5, 10]), major_formatter=PercentFormatter(1, 0))
+    panels[-1].yaxis.set(
+        major_locator=MaxNLocator(max(2, 6 // len(tasks)), steps=[1, 2, 5, 10]), major_formatter=PercentFormatter(1, 0)
+    )
     drawing.supylabel("Share of trials", fontsize="medium")
     drawing.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     shown = f" The {MOST_PANELS} largest tasks are shown." if len(sources.tasks) > MOST_PANELS else ""
@@ -82,12 +84,15 @@ def advice_distribution(sources: Sources) -> Figure:
 
 
 def _histogram(axes: Axes, task: Group) -> None:
-    advice, bins = task.advice_correctness, measures.CALIBRATION_BINS
-    for side, name, look in ((-1, "Wrong", {"fc": "white", "ec": ORANGE, "hatch": "////"}), (1, "Right", {"fc": BLUE})):
+    # Calibration bins in pairs: advice often takes few values, and narrow bins would make a comb of it.
+    advice, bins = task.advice_correctness, measures.CALIBRATION_BINS // 2
+    for side, name, fill, edge, hatch in ((-1, "Wrong", "white", ORANGE, "////"), (1, "Right", BLUE, BLUE, "")):
         # Advice at the midpoint counts half on each side.
-        shares = np.bincount(measures.calibration_bin(advice), np.heaviside(side * advice, 0.5), bins) / len(advice)
+        shares = np.bincount(measures.calibration_bin(advice) // 2, np.heaviside(side * advice, 0.5), bins) / len(
+            advice
+        )
         edges = probability(side * np.linspace(0, 1, bins + 1))
-        axes.stairs(shares[::side], edges[::side], fill=True, linewidth=0.6, label=name, **look)
+        axes.stairs(shares[::side], edges[::side], fill=True, linewidth=0.6, label=name, fc=fill, ec=edge, hatch=hatch)
     axes.axvline(float(probability(advice.mean())), color=INK, linestyle=":", label="Mean")
 
 
@@ -118,11 +123,11 @@ def _reliability(group: Group, columns: list[str], title: str, credit: str) -> F
         lowest = min([lowest, *(end for share in shares for end in share if end is not None)])
     if not any(len(line.get_xdata()) for line in axes.lines):  # type: ignore[arg-type]
         axes.text(0.75, 0.55, "Too few trials to draw", ha="center")
-    axes.plot([0.5, 1], [0.5, 1], label="Perfect calibration", **REFERENCE)
+    axes.plot([0.5, 1], [0.5, 1], **REFERENCE)
     axes.set(xlim=(0.49, 1.01), ylim=(lowest - 0.02, 1.02))
     add_legend(drawing)
     note = (
         f"Ten equal bins of confidence, with 95% intervals; a bin of fewer than {FEWEST_IN_BIN} trials is not drawn. "
-        "Points below the diagonal are overconfident."
+        "The diagonal is perfect calibration, and points below it are overconfident."
     )
     return Figure(title, note + credit, drawing)

@@ -32,7 +32,7 @@ def validation_plan(optimisation: Optimisation, context: StudyContext) -> Plan:
 
 def power_curve(optimisation: Optimisation) -> Figure | None:
     points = optimisation.power_curve
-    if not points:
+    if optimisation.gain.estimate <= 0:
         return None
     drawing, axes = chart("People per arm who finish", "Predicted power", percent="y")
     sizes = [point.people_per_arm for point in points]
@@ -48,13 +48,13 @@ def power_curve(optimisation: Optimisation) -> Figure | None:
         "person. It comes from simulating studies and applying this report's own test."
     )
     if optimisation.verdict != "gain":
-        note += " There is no evidence that the effect is real; a predicted harm is drawn as no effect."
+        note += " There is no evidence that the effect is real."
     return Figure("Power of a validation study", note, drawing)
 
 
 def study_sizes(optimisation: Optimisation, context: StudyContext) -> Table | str:
     plan = validation_plan(optimisation, context)
-    if optimisation.verdict != "gain" or not plan.rows:
+    if optimisation.verdict != "gain":
         return plan.reason
     rows: list[list[Cell]] = [
         [

@@ -4,7 +4,7 @@ import numpy as np
 
 from analysis.fitted import Band, Gain, Optimisation, Outcomes, Prediction
 from analysis.report.exhibits import Cell, Table
-from analysis.report.numbers import CHANGE, CHANGE_IN, DECIMAL, PERCENT, WHOLE_PERCENT, Number, Unit
+from analysis.report.numbers import CHANGE, CHANGE_IN, DECIMAL, GAP, PERCENT, WHOLE_PERCENT, Number, Unit
 from analysis.scale import probability
 
 POLICY_NAMES = {
@@ -16,8 +16,6 @@ POLICY_NAMES = {
     "step-0.95": "Step at 97.5%",
 }
 EXAMPLE_ADVICE = np.array([0.1, 0.2, 0.4, 0.6, 0.8, 0.9])
-# Distortion is on the -1 to 1 scale, where a point of probability is 0.02.
-DISTORTION = Unit(1, 100, "\N{NO-BREAK SPACE}points")
 PREDICTED = "These are the model's predictions, not measurements."
 
 
@@ -47,7 +45,7 @@ def shown_confidence(optimisation: Optimisation) -> Table:
     return Table(
         "What each policy shows",
         "Each column is a confidence that the AI holds, and each cell is the confidence that the person would see. "
-        "Beneath the fitted policy is its range over refits on resampled people.",
+        "Beneath the fitted policy is its range over refits on resampled people, which is not a 95% interval.",
         ["Policy", *(f"A true {WHOLE_PERCENT(each)}" for each in probability(EXAMPLE_ADVICE))],
         rows,
     )
@@ -62,14 +60,15 @@ def predicted_gains(optimisation: Optimisation) -> Table:
             gain_in(CHANGE_IN["accuracy"], gains.accuracy),
             gain_in(CHANGE, gains.confidence),
             gain_in(CHANGE_IN["activation"], gains.activation_rate),
-            DISTORTION(prediction.distortion / 2),
+            GAP(prediction.distortion / 2),
             PERCENT(prediction.share_outside_data),
         ]
 
-    changes = ["fall in log loss", "rise in accuracy", "rise in confidence", "rise in activation"]
+    changes = ["gain in log loss", "gain in accuracy", "gain in confidence", "rise in activation"]
     return Table(
         "Predicted effect of each policy",
-        f"Against unchanged advice. {PREDICTED} A fitted policy is scored on people who took no part in fitting it. "
+        f"Against unchanged advice. A positive gain is better, so a gain in log loss is a fall. {PREDICTED} "
+        "A fitted policy is scored on people who took no part in fitting it. "
         "Distortion is the mean gap between the shown probability and the AI's own. The last column is the share of "
         "shown advice outside the range that the model was trained on, where it can only extrapolate.",
         ["Policy", *(f"Predicted {change}" for change in changes), "Distortion", "Outside the data"],
@@ -93,7 +92,7 @@ def predicted_outcomes(optimisation: Optimisation) -> Table:
     splits = ["overall", "if advice right", "if advice wrong"]
     return Table(
         "Predicted final answers, when the advice is right and when it is wrong",
-        f"{PREDICTED} What bolder advice gains when it is right, it pays for when it is wrong.",
+        f"{PREDICTED} Bolder advice tends to gain when it is right, and to lose when it is wrong.",
         ["Policy", *(f"Predicted {measure} {split}" for measure in ("accuracy", "log loss") for split in splits)],
         list(map(row, optimisation.compared)),
     )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as Drawing
@@ -15,6 +16,7 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis.intervals import Estimate
 from analysis.report.exhibits import one_line
+from analysis.scale import Floats
 
 WIDTH, HEIGHT = 3.9, 3.1
 # Okabe and Ito's colours. No series is told apart by colour alone.
@@ -27,6 +29,8 @@ SERIES: tuple[dict[str, Any], ...] = (
     {"color": PURPLE, "marker": "D", "linestyle": ":"},
     {"color": INK, "marker": "v", "linestyle": (0, (6, 1, 1, 1, 1, 1))},
 )
+LINES: tuple[dict[str, Any], ...] = tuple(look | {"marker": None} for look in SERIES)
+DOTS: tuple[dict[str, Any], ...] = tuple(look | {"linestyle": "none", "markersize": 5} for look in SERIES)
 REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "zorder": 1}
 DIVERGING = LinearSegmentedColormap.from_list("hacal", ["#b04a00", "#f0a868", "#f7f7f7", "#7dbbe0", "#005a8e"], N=255)
 HOUSE_STYLE = {
@@ -91,12 +95,10 @@ def add_stamp(drawing: Drawing, text: str) -> None:
     drawing.supxlabel(text, x=0.99, ha="right", fontsize=7, style="italic", color=MUTED)
 
 
-def whiskers(estimates: Sequence[Estimate]) -> list[list[float]]:
-    """The distances down and up to the ends of each interval, as `errorbar` takes them."""
-    return [
-        [0 if each.value is None or each[end] is None else abs(each[end] - each.value) for each in estimates]  # type: ignore[operator]
-        for end in (1, 2)
-    ]
+def whiskers(estimates: Sequence[Estimate]) -> Floats:
+    """The distances down and up to the ends of each interval, as `errorbar` takes them; NaN where there is none."""
+    values, lows, highs = np.array(estimates, dtype=float).reshape(-1, 3).T
+    return np.abs([values - lows, highs - values])
 
 
 def label(text: str, most: int = 36) -> str:

@@ -1,10 +1,12 @@
 """The report's opening sentences: what happened, whether re-shaping the advice would help, and what to do next."""
 
-from analysis.arms import Effect, arm_name
+from dataclasses import replace
+
+from analysis.arms import Effect, in_quotes
 from analysis.comparison import ALPHA
 from analysis.fitted import Optimisation
 from analysis.report.effects import difference, predicted_difference
-from analysis.report.numbers import CHANGE_IN, OUTCOME_NAMES, P_VALUE, PERCENT, counted, listed
+from analysis.report.numbers import CHANGE_IN, GAP, OUTCOME_NAMES, P_VALUE, PERCENT, counted, listed
 from analysis.report.plan import validation_plan
 from analysis.report.policy_tables import gain_in
 from analysis.report.sources import Sources
@@ -13,16 +15,18 @@ from analysis.scale import probability
 MOST_ARMS_NAMED = 4
 TRUE_70 = 0.4
 MUCH_OUTSIDE = 0.1
+IMPROVE = {"log-loss": "lower log loss", "accuracy": "raise accuracy"}
 
 
 def opening(sources: Sources) -> dict[str, str]:
     """Paragraphs by their headings."""
     if not len(sources.analysis.trials):
         return {"What happened": "Nobody has finished a trial yet.", "What to do next": "Collect some trials."}
+    question = "Would a new policy help?" if sources.context.predictions else "Would re-shaping the advice help?"
     paragraphs = {
         "What happened": _what_happened(sources),
         "Did the arms differ?": _arms(sources),
-        "Would re-shaping the advice help?": _prediction(sources),
+        question: _prediction(sources),
         "What to do next": _next_step(sources),
     }
     return {heading: text for heading, text in paragraphs.items() if text}
@@ -33,17 +37,21 @@ def _what_happened(sources: Sources) -> str:
     kind = "simulated " if sources.context.simulated else ""
     people = counted(trials.participants, f"{kind}person", f"{kind}people")
     before, after, advice = (everyone.mean(name) for name in ("accuracy_before", "accuracy_after", "advice_accuracy"))
-    activation = everyone.mean("activation_rate")
-    if activation.value:
-        moved = f"They moved their answer in {activation.text} of trials."
-    else:
-        moved = "No answer moved far enough to count as taking the advice."
-    return (
-        f"{people} took {counted(len(trials), 'trial')}. They were right {before.text} of the time before advice and "
-        f"{after.text} after it, a change of {everyone.mean('accuracy_change')}. {moved} The advice alone was right "
-        f"{advice.text} of the time, so against the better of the two alone, people with advice came out at "
-        f"{everyone.mean('synergy')}."
-    )
+    activation, synergy = everyone.mean("activation_rate"), everyone.mean("synergy").value or 0
+    gap = GAP(abs(synergy))
+    standing = f"{gap} {'above' if synergy > 0 else 'below'}" if synergy else "level with"
+    rival = "the advice" if (advice.value or 0) >= (before.value or 0) else "their own first answers"
+    sentences = [
+        f"{people} answered {counted(len(trials), 'trial')}.",
+        f"They were right {before.text} of the time before advice and {after.text} after it, "
+        f"a change of {everyone.mean('accuracy_change')}.",
+        f"They moved their answer in {activation.text} of trials."
+        if activation.value
+        else "No answer moved far enough to count as taking the advice.",
+        f"The advice alone was right {advice.text} of the time, and they ended {standing} {rival}.",
+        "One person gives no intervals." if trials.participants == 1 else "",
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def _arms(sources: Sources) -> str:
@@ -51,19 +59,20 @@ def _arms(sources: Sources) -> str:
     effects = comparison.of(comparison.primary_outcome)
     if not effects:
         return " ".join(comparison.notes) if len(sources.arms) > 1 else ""
-    outcome, baseline = OUTCOME_NAMES[comparison.primary_outcome], arm_name(comparison.baseline_arm)
     clear = [effect for effect in effects if effect.p_holm <= ALPHA]
     told = [effect for effect in effects if effect in clear or effect.arm in sources.context.predictions]
     told = effects if len(effects) == 1 else told[:MOST_ARMS_NAMED]
-    sentences = [f"The primary outcome is {outcome}, and the baseline arm is {baseline}."]
+    outcome = OUTCOME_NAMES[comparison.primary_outcome]
+    lower = ", where lower is better" if comparison.primary_outcome == "log-loss" else ""
+    sentences = [f"Arms were compared with {in_quotes(comparison.baseline_arm)} in {outcome}{lower}."]
     sentences += [_effect(sources, effect) for effect in told]
     if untold := len([effect for effect in clear if effect not in told]):
         sentences.append(f"{counted(untold, 'further arm')} clearly differed too.")
     elif len(told) < len(effects):
-        sentences.append(f"No {'other ' if told else ''}arm clearly differed from it.")
+        sentences.append(f"No {'other ' if told else ''}arm clearly differed.")
     if not comparison.randomised:
-        sentences.append("The arms are not known to be randomised, so this does not show what causes a difference.")
-    return " ".join(sentences)
+        sentences.append("The arms are not known to be randomised, so this shows nothing about cause and effect.")
+    return " ".join(sentences + comparison.notes[:MOST_ARMS_NAMED])
 
 
 def _effect(sources: Sources, effect: Effect) -> str:
@@ -74,10 +83,10 @@ def _effect(sources: Sources, effect: Effect) -> str:
     else:
         finding = "did better" if _is_better(effect) else "did worse"
     p_value = P_VALUE(effect.p_holm).text
-    p_value = p_value.replace("<", "< ") if p_value.startswith("<") else f"= {p_value}"
-    sentence = f"Arm {arm_name(effect.arm)} {finding}: {difference(effect)}, corrected p {p_value}."
+    p_value = f"p{p_value}" if p_value.startswith("<") else f"p={p_value}"
     predicted = predicted_difference(sources, effect)
-    return f"{sentence} The prediction was {predicted.text}." if predicted else sentence
+    against = f", against a predicted {predicted.text}" if predicted else ""
+    return f"{in_quotes(effect.arm)} {finding} (corrected {p_value}): the difference was {difference(effect)}{against}."
 
 
 def _is_better(effect: Effect) -> bool:
@@ -88,25 +97,23 @@ def _prediction(sources: Sources) -> str:
     optimisation = sources.analysis.optimisation
     if optimisation is None:
         return f"We cannot say, because no model was trained. {sources.analysis.not_trained or ''}".strip()
-    objective, unit = OUTCOME_NAMES[optimisation.objective], CHANGE_IN[optimisation.objective]
-    gain = f"predicted gain in {objective} is {gain_in(unit, optimisation.gain)}"
+    unit, policy = replace(CHANGE_IN[optimisation.objective], signed=False), optimisation.fitted_policy
+    effect = f"is predicted to {IMPROVE[optimisation.objective]} by {gain_in(unit, optimisation.gain)}"
     if optimisation.verdict != "gain":
         return (
-            f"There is no evidence that it would. The best {optimisation.fitted_policy.kind} policy's {gain}, which "
-            f"is not clearly above {unit(optimisation.min_gain)}, the smallest gain worth any distortion."
+            f"There is no evidence that it would. The best {policy.kind} policy {effect}, which is not clearly more "
+            f"than {unit(optimisation.min_gain)}, the smallest gain worth any distortion."
         )
-    sentences = [f"The model predicts that it would. {_example(optimisation)} Its {gain}, and has not been measured."]
+    shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
+    whom = " to an undecided person" if policy.needs_first_answer else ""
+    sentences = [
+        f"A model of these people predicts that it would. The fitted {policy.kind} policy shows a true 70% as "
+        f"{shown}{whom}, and {effect}. That gain has not been measured."
+    ]
     if optimisation.share_outside_data > MUCH_OUTSIDE:
         share = PERCENT(optimisation.share_outside_data)
         sentences.append(f"Be wary: {share} of its advice lies outside the range that the model was trained on.")
     return " ".join(sentences)
-
-
-def _example(optimisation: Optimisation) -> str:
-    policy = optimisation.fitted_policy
-    shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
-    whom = " to an undecided person" if policy.needs_first_answer else ""
-    return f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}."
 
 
 def _next_step(sources: Sources) -> str:
@@ -117,21 +124,29 @@ def _next_step(sources: Sources) -> str:
     if optimisation is None:
         return "Collect more trials, from more people, and run the analysis again."
     if optimisation.verdict != "gain":
-        return "Keep showing the advice as it is. More people would narrow the interval, should you want to look again."
+        return f"Keep showing the advice as it is. {_looking_further(optimisation)}"
     plan = validation_plan(optimisation, sources.context)
-    advice = "Test the policy in a randomised study before you rely on it."
-    return f"{advice} {plan.reason}" if plan.advised else f"Do not rely on the policy untested. {plan.reason}"
+    advice = "Test the policy in a randomised study." if plan.advised else "Do not rely on the policy untested."
+    return f"{advice} {plan.reason}"
+
+
+def _looking_further(optimisation: Optimisation) -> str:
+    if optimisation.gain.high > optimisation.min_gain:
+        return "The interval leaves room for a gain, and more people would narrow it."
+    return "The interval leaves no room for a worthwhile gain, so try another kind of policy or objective, if any."
 
 
 def _after_validation(sources: Sources, tested: list[Effect]) -> str:
     """What was measured outranks what a model now predicts."""
+    if active := sum(flow.taking_part for flow in sources.context.flow.values()):
+        return f"Wait for the study to end, with {counted(active, 'person', 'people')} still taking part."
     clear = [effect for effect in tested if effect.p_holm <= ALPHA]
-    if better := [arm_name(effect.arm) for effect in clear if _is_better(effect)]:
+    if better := listed([in_quotes(effect.arm) for effect in clear if _is_better(effect)]):
         if sources.context.simulated:
-            return f"The gain in {listed(better)} is one among simulated people. Only a study of people can confirm it."
+            return f"The gain of {better} is one among simulated people. Only a study of real people can confirm it."
         return (
-            f"Report the observed gain in {listed(better)}, not the predicted one. Before you use the policy, weigh "
-            "that gain against what happened when the advice was wrong."
+            f"If the study has reached its planned size, report the observed gain of {better}, not the predicted one. "
+            "Before you use the policy, weigh that gain against what happened when the advice was wrong."
         )
     if clear:
         return "Keep showing the advice as it is: no policy did better, and at least one did worse."
