@@ -45,7 +45,7 @@ def page_screen(design: Design, page: str) -> Screen:
         "bonus": _("Your bonus"),
         "check": _("A quick check"),
         "belief": _("Before you start"),
-        "done": _("You have answered every question"),
+        "done": _("The main task is done"),
         "ratings": _("About the advice"),
         "about_you": _("About you"),
         "problems": _("Did anything go wrong?"),

@@ -33,7 +33,7 @@ class StaleStep(Exception):
 
 def advance(run: Run, **changes: Any) -> Run:
     """Move on one step, with these changes to the participant's columns."""
-    columns = changes | {"step": run.step + 1, "last_seen_at": timezone.now()}
+    columns: dict[str, Any] = changes | {"step": run.step + 1, "last_seen_at": timezone.now()}
     _write(
         f"UPDATE studies_participant SET {_assignments(columns)} WHERE {AT_STEP}", [*columns.values(), run.pk, run.step]
     )

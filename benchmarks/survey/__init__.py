@@ -1,0 +1,1 @@
+"""Our survey against the same task in oTree: `make bench-survey`."""
