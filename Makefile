@@ -33,3 +33,6 @@ lint: setup
 
 lock: setup
 	$(BIN)/python requirements/lock.py
+
+bench-survey: setup
+	$(BIN)/python -m benchmarks.survey

@@ -45,8 +45,8 @@ class Stack:
         self._watcher = threading.Thread(target=self._restart_the_dead, daemon=True)
 
     def _start(self, name: str) -> subprocess.Popen[bytes]:
-        address = ["--host", self.host, "--port", str(self.port)] if name == "web" else []
-        return subprocess.Popen([sys.executable, "-P", "-m", "hacal_site", name, *address])
+        options = ["--host", self.host, "--port", str(self.port)] if name == "web" else []
+        return subprocess.Popen([sys.executable, "-P", "-m", "hacal_site", name, *options], stdout=subprocess.DEVNULL)
 
     def _restart_the_dead(self) -> None:
         while not self._stopping.wait(2):

@@ -14,7 +14,8 @@ from workers.models import Job
 from workers.services.reports import study_context
 from workers.services.runner import run_job
 
-pytestmark = pytest.mark.django_db
+# A job's heartbeat has a connection of its own, which must see what the test has written.
+pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def settings_sent(client, url, **changes):

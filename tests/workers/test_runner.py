@@ -12,7 +12,8 @@ from workers.services.jobs import cancel_job
 from workers.services.reports import report_page, study_context
 from workers.services.results import current_results
 
-pytestmark = pytest.mark.django_db
+# A job's heartbeat has a connection of its own, which must see what the test has written.
+pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def test_a_result_records_its_origin_reuses_its_model_and_goes_out_of_date(trainable_study, run):
@@ -44,7 +45,7 @@ def test_too_little_data_gives_a_report_and_the_reason(run):
     make_participant(study, trials=6)
     result = run(study).result
     assert result.optimisation is None
-    assert "people" in current_results(study)["not_trained"]
+    assert "Too little data" in current_results(study)["not_trained"]
     assert study.title.encode() in report_page(result)
 
 

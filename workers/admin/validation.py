@@ -11,7 +11,7 @@ from analysis.power import Plan, plan_study
 from studies.admin.page import FormPage
 from studies.services.money import money, units
 from workers.models import Optimisation
-from workers.services.validation import EXTRA_ARMS, create_validation
+from workers.services.validation import EXTRA_ARMS, create_validation, recruit_cents
 
 USUAL_DROPOUT_PERCENT = 10
 
@@ -56,7 +56,7 @@ class ValidationPage(FormPage):
         self.optimisation = get_object_or_404(Optimisation, behaviour_model__study=self.study, pk=self.kwargs["pk"])
         usual = {
             "dropout": USUAL_DROPOUT_PERCENT,
-            "cost": units(self.study.base_pay_cents + self.study.bonus_max_cents),
+            "cost": units(recruit_cents(self.study)),
         }
         self.plan_form = PlanForm(self.request.GET or usual)
         self.plan = self.plan_form.plan(self.optimisation) if self.plan_form.is_valid() else None

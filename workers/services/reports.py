@@ -12,7 +12,7 @@ from studies.models.participant import State
 from studies.services.dataset import pool_of
 from studies.services.enrolment import dropped_out
 from workers.models import Result
-from workers.services.validation import standing_predictions
+from workers.services.validation import recruit_cents, standing_predictions
 
 
 def study_context(study: Study) -> StudyContext:
@@ -26,6 +26,9 @@ def study_context(study: Study) -> StudyContext:
             "primary_outcome": study.primary_outcome,
             "flow": _flow(pool),
             "predictions": standing_predictions(study),
+            # An imported study has no pay of its own to go by.
+            "cost_cents": recruit_cents(study) if study.items.exists() else None,
+            "currency": study.currency,
         }
     )
 

@@ -6,7 +6,7 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from analysis.errors import InputError
 from analysis.fitted import Training
-from analysis.pipeline import Analysis, analyse, part_of
+from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse, part_of
 from analysis.results import results_of
 from analysis.settings import Settings
 from analysis.trials import Trials
@@ -18,9 +18,6 @@ from workers.services.jobs import count_finishers
 from workers.services.reports import report_archive, study_context
 
 logger = logging.getLogger(__name__)
-
-# The part of the progress bar that the analysis takes; the report takes the rest.
-ANALYSIS_SHARE = 0.9
 
 
 def run_job(job_id: int) -> None:

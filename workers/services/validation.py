@@ -8,6 +8,7 @@ from django.db import transaction
 from analysis import fitted
 from analysis.policies import Identity
 from studies.models import Study
+from studies.models.study import BonusRule
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.dataset import pool_of
@@ -22,6 +23,11 @@ EXTRA_ARMS = {
     "step-0.95": "A step: all advice is shown as 97.5% sure",
     "paper": "The curve of the paper",
 }
+
+
+def recruit_cents(study: Study) -> int:
+    """The most that one more person costs, before the platform's fee."""
+    return study.base_pay_cents + (0 if study.bonus_rule == BonusRule.NONE else study.bonus_max_cents)
 
 
 @transaction.atomic

@@ -1,6 +1,9 @@
 import os
+import warnings
 from argparse import ArgumentParser
 from typing import Any
+
+from celery.exceptions import SecurityWarning
 
 from hacal_site.celery import app
 from studies.management import base
@@ -13,6 +16,7 @@ class Command(base.Command):
         parser.add_argument("--concurrency", type=int, default=2, help="jobs at a time (default: 2)")
 
     def handle(self, concurrency: int, **options: Any) -> None:
-        # Messages are JSON and hold only a job's id, so Celery's warning to root users does not apply.
-        os.environ |= {"CELERY_SKIP_CHECKS": "1", "C_FORCE_ROOT": "1"}
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # Celery warns root users of pickled messages. Ours are JSON, and hold only a job's id.
+        warnings.simplefilter("ignore", SecurityWarning)
         app.start(["--quiet", "worker", f"--concurrency={concurrency}", "--without-heartbeat", "--without-gossip"])
