@@ -151,5 +151,11 @@ class Optimisation(Record):
     power_curve: list[PowerPoint]  # fitted policy against identity in the objective, two arms, at the 5% level
     trials_per_person: int  # the length of study that the power curve assumes
 
+    @property
+    def headline(self) -> str:
+        verdict = "Re-shaping the advice is predicted to help" if self.verdict == "gain" else "No evidence of a gain"
+        interval = f"{self.gain.estimate:.4f} (95% interval {self.gain.low:.4f} to {self.gain.high:.4f})"
+        return f"{verdict}. Predicted gain in {self.objective.replace('-', ' ')}: {interval}."
+
     def prediction(self, name: str) -> Prediction:
         return next(prediction for prediction in self.compared if prediction.name == name)

@@ -11,9 +11,9 @@ Objective = Literal["log-loss", "accuracy"]
 Progress = Callable[[float, str], None]
 
 
-def stage(progress: Progress, name: str, start: float, end: float) -> Callable[[float], None]:
-    """Report one stage's own share done as the stretch from `start` to `end` of the whole."""
-    return lambda done: progress(start + done * (end - start), name)
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """Progress for a step that takes this part of the whole."""
+    return lambda share, stage: progress(start + share * (end - start), stage)
 
 
 class Settings(BaseModel):

@@ -9,6 +9,7 @@ import polars as pl
 from numpy.random import Generator
 
 from analysis import measures
+from analysis.comparison import ALPHA, permutation_test
 from analysis.policies import PRESETS, Policy, Sigmoid, evidence
 from analysis.scale import Floats, hundredths
 from analysis.settings import Objective
@@ -118,6 +119,22 @@ def best_sigmoid(population: Population, objective: Objective = "log-loss", peop
         grid = [Sigmoid(alpha=max(best.alpha + da, 0), beta=max(best.beta + db, 0)) for da, db in moves]
         best = max(grid, key=lambda policy: _merit(population, policy, objective, people))
     return best
+
+
+def true_power(population: Population, policy: Policy, people_per_arm: int, studies: int = 300) -> float:
+    """The share of whole simulated studies in which the report's test tells the policy's log loss from the identity's."""
+    rejections, treated = 0, np.arange(2 * people_per_arm) >= people_per_arm
+    for study in range(studies):
+        arms = [
+            _simulate(population, people_per_arm, 32, 2 * study + arm, shown)
+            for arm, shown in enumerate((PRESETS["identity"], policy))
+        ]
+        before, after = (
+            np.vstack([measures.log_loss(arm[answer], arm["label"]).mean(axis=1, keepdims=True) for arm in arms])
+            for answer in ("response_1", "response_2")
+        )
+        rejections += permutation_test(after, before, treated, permutations=199, seed=study).p_value[0] <= ALPHA
+    return float(rejections / studies)
 
 
 def _merit(population: Population, policy: Policy, objective: Objective, people: int) -> float:

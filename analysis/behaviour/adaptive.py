@@ -11,7 +11,7 @@ from analysis.behaviour.trainer import Recipe
 
 SLIDER_STEPS = (50, 25, 20, 10, 5, 4, 2, 1)  # in hundredths
 # Likelihood alone gives up some of the mean for the sake of sharp peaks, and the mean is what moves the outcome.
-WEIGHT_ON_MEAN = 10.0
+WEIGHT_ON_MEAN = 25.0
 
 
 def _activation_loss(outputs: Tensor, targets: Tensor) -> Tensor:
@@ -32,9 +32,9 @@ def _nudge_logits(outputs: Tensor) -> Tensor:
 
 
 class Adaptive:
-    activation = Recipe((32, 16), 3, _activation_loss, learning_rate=5e-3, batch=256, patience=4, weight_decay=0.2)
+    activation = Recipe((64,), 3, _activation_loss, learning_rate=5e-3, batch=256, patience=4, weight_decay=0.7)
     integration = Recipe(
-        (32, 16), mixture.OUTPUTS, _integration_loss, learning_rate=5e-3, batch=128, patience=3, weight_decay=0.2
+        (32, 16), mixture.OUTPUTS, _integration_loss, learning_rate=5e-3, batch=128, patience=3, weight_decay=0.7
     )
     spread = torch.tensor(1.0)
 

@@ -17,7 +17,7 @@ FIRST_KNOTS = np.array([0, 0.25, 0.5, 0.7, 0.87, 1])
 CONFIDENCE_KNOTS = np.array([0, 0.2, 0.4, 0.6, 0.75, 0.87, 0.95, 1])
 SHAPE = (2, len(FIRST_KNOTS), len(CONFIDENCE_KNOTS))  # advice that agrees or not, first answer, confidence
 # Neighbouring knots are drawn together as if by this many trials, so beyond the data the correction levels off.
-STIFFNESS = 10.0
+STIFFNESS = 4.0
 
 
 def fit_correction(situation: Situation, misses: Tensor, person: NDArray[np.int64], seed: int) -> Tensor:

@@ -1,6 +1,6 @@
 """Ensembles of behaviour networks: fitting many at once, and storing them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from analysis.behaviour.paper import Paper
 from analysis.behaviour.splits import Part
 from analysis.behaviour.trainer import Member, Recipe, fit
 from analysis.errors import TooLittleData
+from analysis.settings import Progress, part_of
 
 DESIGNS: dict[str, Design] = {"adaptive": Adaptive(), "paper": Paper()}
 FARTHEST = 8  # standard deviations
@@ -43,12 +44,12 @@ class Ensemble:
 
 
 def fit_ensembles(
-    design: Design, seen: Observations, parts: Mapping[str, Part], progress: Callable[[float], None]
+    design: Design, seen: Observations, parts: Mapping[str, Part], progress: Progress
 ) -> dict[str, Ensemble]:
     """An ensemble for each part. All their activation networks train as one stack, and so do the integration ones."""
     prepared = []
     for part in parts.values():
-        progress(0)
+        progress(0, "Preparing the trials")
         prepared.append(_prepare(design, seen, torch.from_numpy(part.people[seen.person])))
     states, tables = [state for state, _ in prepared], torch.stack([table for _, table in prepared])
     del prepared
@@ -59,7 +60,7 @@ def fit_ensembles(
             for table, part in enumerate(parts.values())
             for member in range(part.members)
         ]
-        weights = fit(recipe, tables, len(states[0]["centre"]), members, lambda done: progress(start + done / 2))
+        weights = fit(recipe, tables, len(states[0]["centre"]), members, part_of(progress, start, start + 0.5))
         for state, own in zip(states, weights.split([part.members for part in parts.values()]), strict=True):
             state[name] = own.clone()
 

@@ -14,7 +14,7 @@ from analysis.behaviour.threads import one_thread
 from analysis.fitted import AccuracyShift, Band, Gains, Optimisation, Outcomes, PowerPoint, Prediction, TradeOff
 from analysis.policies import PRESETS, Identity, Policy
 from analysis.scale import Floats
-from analysis.settings import Progress, Settings, stage
+from analysis.settings import Progress, Settings, part_of
 from analysis.trials import Trials
 
 CAPS = (0.1, 0.2, 0.4, None)
@@ -49,8 +49,8 @@ def _optimise(trials: Trials, weights: bytes, settings: Settings, progress: Prog
         "fitted": (policy, replay),
         "aligned": (choose(surface, honest), cross.fitted(honest)),
     } | {name: (preset, cross.fixed(preset)) for name, preset in PRESETS.items() if name != "identity"}
-    trade_offs = _trade_offs(cross, settings, progress)
-    bands = _bands(policy, surface, trials, settings, progress)
+    trade_offs = _trade_offs(cross, settings, part_of(progress, 0.5, 0.8))
+    bands = _bands(policy, surface, trials, settings, part_of(progress, 0.8, 0.9))
 
     progress(0.9, "Planning the validation study")
     shifted = [surface.with_odds(factor) for factor in ODDS_OF_RIGHT_ADVICE]
@@ -92,7 +92,9 @@ def _prediction(name: str, policy: Policy, replay: Replay, cross: CrossFit) -> P
 
 
 def _outcomes(means: Floats) -> Outcomes:
-    return Outcomes.model_validate(dict(zip(MEASURES, means, strict=True)))
+    # The correction can carry the mean of a handful of trials just past what is possible.
+    possible = np.clip(means, [0, 0, -1, 0, 0], [1, np.inf, 1, 1, 1])
+    return Outcomes.model_validate(dict(zip(MEASURES, possible, strict=True)))
 
 
 def _distortion(replay: Replay, trials: Trials) -> float:
@@ -105,11 +107,10 @@ def _share_outside(policy: Policy, trials: Trials) -> float:
 
 
 def _trade_offs(cross: CrossFit, settings: Settings, progress: Progress) -> list[TradeOff]:
-    report = stage(progress, "Weighing gain against distortion", 0.5, 0.8)
     choices = [(kind, cap) for kind in ("sigmoid", "responsive", "aligned") for cap in CAPS]
     points = []
     for done, (kind, cap) in enumerate(choices):
-        report(done / len(choices))
+        progress(done / len(choices), "Weighing gain against distortion")
         replay = cross.fitted(settings.model_copy(update={"policy": kind, "max_distortion": cap}))
         distortion = _distortion(replay, cross.trials)
         points.append(TradeOff(kind=kind, max_distortion=cap, distortion=distortion, gain=cross.gain(replay)))
@@ -117,10 +118,9 @@ def _trade_offs(cross: CrossFit, settings: Settings, progress: Progress) -> list
 
 
 def _bands(policy: Policy, surface: Surface, trials: Trials, settings: Settings, progress: Progress) -> list[Band]:
-    report = stage(progress, "Measuring the policy's uncertainty", 0.8, 0.9)
     rng, members, refitted = np.random.default_rng(settings.seed), len(surface.merit), [policy]
     for member in range(members):
-        report(member / members)
+        progress(member / members, "Measuring the policy's uncertainty")
         weights = rng.exponential(size=trials.participants)  # the Bayesian bootstrap, which empties no cell
         refitted.append(choose(surface.resampled(member, weights[trials.person]), settings))
     bands = []

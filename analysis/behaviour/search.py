@@ -40,7 +40,12 @@ def choose(surface: Surface, settings: Settings) -> Policy:
     if settings.policy == "sigmoid":
         return sigmoid(best)
     bounds = [(0, LIMIT)] * 2 + [(-LIMIT, LIMIT)] * 6
-    return responsive(_descend(lambda x: cost(responsive(x)) + BEND_COST * _size(x[2:]), best + [0] * 6, bounds))
+
+    def bent_cost(x: Sequence[float]) -> float:
+        return cost(responsive(x)) + BEND_COST * _size(x[2:])
+
+    # A sigmoid that is close to a step has no slope left to descend, so the identity is a second start.
+    return responsive(min((_descend(bent_cost, x + [0] * 6, bounds) for x in (best, [1.0, 0.0])), key=bent_cost))
 
 
 def _cost_on(surface: Surface) -> Callable[[Policy], float]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from analysis.behaviour.networks import Sizes, forward, initial_weights
+from analysis.settings import Progress
 
 # A round is about one pass over the trials, within these numbers of steps.
 SHORTEST_ROUND, LONGEST_ROUND = 20, 200
@@ -43,9 +44,7 @@ class Member:
     rng: np.random.Generator
 
 
-def fit(
-    recipe: Recipe, tables: Tensor, features: int, members: Sequence[Member], progress: Callable[[float], None]
-) -> Tensor:
+def fit(recipe: Recipe, tables: Tensor, features: int, members: Sequence[Member], progress: Progress) -> Tensor:
     """Train on tables of shape (tables, trials, features and then targets). Gives weights (members, parameters)."""
     sizes, trials = recipe.sizes(features), tables.shape[1]
     steps = min(max(trials // recipe.batch, SHORTEST_ROUND), LONGEST_ROUND)
@@ -64,7 +63,7 @@ def fit(
     lowest, waited = torch.full((len(members),), torch.inf), torch.zeros(len(members))
     adam, running = Adam(best.clone(), recipe), torch.arange(len(members))
     for finished in range(MOST_ROUNDS):
-        progress(max(1 - len(running) / len(members), finished / MOST_ROUNDS))
+        progress(max(1 - len(running) / len(members), finished / MOST_ROUNDS), "Training the networks")
         batches = [_batches(members[index], steps, recipe.batch) for index in running.tolist()]
         # The mean over a round is steadier than the weights after its last step.
         average, own_table = torch.zeros_like(adam.weights), table[running]

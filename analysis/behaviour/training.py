@@ -16,7 +16,7 @@ from analysis.behaviour.threads import one_thread
 from analysis.errors import TooLittleData
 from analysis.fitted import Backtest, ModelScores, Training
 from analysis.scale import Floats
-from analysis.settings import Progress, Settings, stage
+from analysis.settings import Progress, Settings, part_of
 from analysis.trials import Trials
 
 FEWEST_PEOPLE, FEWEST_TRIALS, FEWEST_ACTIVATED, FEWEST_MOVERS = 20, 200, 30, 10
@@ -56,10 +56,9 @@ def _train(trials: Trials, settings: Settings, progress: Progress) -> Trained:
     for_policy = splits.policy_parts(trials.participants, settings.seed)
 
     started, beside_paper = time.process_time(), settings.model != "paper"
-    report = stage(progress, f"Training the {settings.model} model", 0, 0.7 if beside_paper else 0.9)
+    report = part_of(progress, 0, 0.7 if beside_paper else 0.9)
     ensembles = fit_ensembles(DESIGNS[settings.model], seen, folds | for_policy, report)
-    report = stage(progress, "Training the paper's model to compare", 0.7, 0.9)
-    paper = fit_ensembles(DESIGNS["paper"], seen, folds, report) if beside_paper else {}
+    paper = fit_ensembles(DESIGNS["paper"], seen, folds, part_of(progress, 0.7, 0.9)) if beside_paper else {}
     cpu_seconds = time.process_time() - started
 
     progress(0.9, "Scoring the model")
