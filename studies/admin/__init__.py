@@ -1,0 +1,1 @@
+from studies.admin import lists  # noqa: F401

@@ -1,5 +1,6 @@
 """The base of every admin page that belongs to one study."""
 
+from functools import cached_property
 from typing import Any
 
 from django.contrib import admin, messages
@@ -54,13 +55,24 @@ class StudyPage(TemplateView):
             messages.error(request, str(error))
             return redirect(self.study if reading else request.path)
 
+    @cached_property
+    def can_change(self) -> bool:
+        return has_role(self.request.user, self.study, self.role_to_change)
+
+    @cached_property
+    def frozen(self) -> bool:
+        return is_frozen(self.study)
+
+    @property
+    def can_design(self) -> bool:
+        return self.can_change and not self.frozen
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         shared = {
             "study": self.study,
             "title": self.title,
             "tabs": TABS,
-            "can_change": has_role(self.request.user, self.study, self.role_to_change),
-            "frozen": is_frozen(self.study),
+            "can_change": self.can_change,
             "is_nav_sidebar_enabled": False,
         }
         return super().get_context_data(**admin.site.each_context(self.request) | shared | kwargs)
@@ -76,8 +88,6 @@ class StudyPage(TemplateView):
 
 class FormPage(StudyPage):
     """A page with one form. A refusal appears on the form, so that nothing typed is lost."""
-
-    template_name = "admin/lab/form.html"
 
     def make_form(self, *sent: Any) -> BaseForm:
         raise NotImplementedError

@@ -60,7 +60,11 @@ class Item(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["study", "name"], name="item_name_once"),
             models.UniqueConstraint(fields=["study"], condition=Q(is_practice=True), name="one_practice_item"),
-            models.CheckConstraint(condition=~Q(option_0=F("option_1")), name="item_options_differ"),
+            models.CheckConstraint(
+                condition=~Q(option_0=F("option_1")),
+                name="item_options_differ",
+                violation_error_message="The two options must differ.",
+            ),
             one_of("kind", StimulusKind.values),
             within("label", 0, 1),
             within("advice", -1, 1),
@@ -68,3 +72,7 @@ class Item(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def right_answer(self) -> str:
+        return self.option_1 if self.label else self.option_0

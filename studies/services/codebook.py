@@ -22,7 +22,10 @@ def _demographic(name: str, meaning: str, dtype: type[pl.DataType] = pl.Float64)
 
 
 PARTICIPANT = Column(
-    "participant", pl.String, "Joins the tables. Drawn afresh for each shareable export; otherwise the pseudonym."
+    "participant",
+    pl.String,
+    "Joins the tables. Drawn afresh for each shareable export; otherwise the pseudonym.",
+    "pseudonym",
 )
 DEMOGRAPHICS = [
     _demographic("ai_belief", "Who does better at the task, from -1 (the average person) to 1 (the AI)."),

@@ -1,6 +1,6 @@
 """Making and changing studies and their arms. Once people who count have entered, a design is frozen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -49,9 +49,9 @@ def values_of(row: models.Model, fields: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(row, name) for name in fields}
 
 
-def validate(row: models.Model) -> None:
+def validate(row: models.Model, exclude: Sequence[str] = ()) -> None:
     try:
-        row.full_clean()
+        row.full_clean(exclude)
     except ValidationError as error:
         causes = (
             message if field == "__all__" else f"{field.replace('_', ' ').capitalize()}: {message}"
@@ -93,7 +93,7 @@ def new_study(user: Visitor | None, action: str, **fields: Any) -> Study:
     study = Study(**fields)
     validate(study)
     study.save()
-    if user:
+    if user and user.pk:
         Membership.objects.create(study=study, user_id=user.pk, role=Role.OWNER)
     log_action(study, user, action)
     return study
@@ -162,7 +162,7 @@ def update_arm(arm: Arm, user: Visitor | None = None, **changes: Any) -> Arm:
 
 
 def save_arm(arm: Arm) -> Arm:
-    arm.policy = parse_policy(arm.policy).as_dict()
+    arm.policy = parse_policy(arm.policy or {}).as_dict()
     if arm.is_baseline:
         arm.study.arms.update(is_baseline=False)
     validate(arm)

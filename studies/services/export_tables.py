@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import accumulate, groupby
 from typing import Any
 
@@ -30,44 +31,52 @@ def exported_people(study: Study, restricted: bool) -> QuerySet[Participant]:
     return study.participants.analysed().filter(Exists(exported_trials(study).filter(participant=OuterRef("pk"))))
 
 
-def export_parts(study: Study, restricted: bool) -> Iterator[Part]:
-    """Named pieces of each table. Every table starts with an empty piece, so that it has a header."""
-    for name, columns in codebook.tables(restricted).items():
-        yield name, pl.DataFrame(schema={column.name: column.dtype for column in columns})
-    yield "items", _frame(study.items.filter(is_practice=False), "pk", codebook.ITEM_COLUMNS).drop("key")
-    for keys in _batches(study, restricted):
-        yield from _parts_for(study, keys, restricted)
-    yield "codebook", codebook.codebook(restricted)
+@dataclass(frozen=True)
+class Export:
+    study: Study
+    trials: QuerySet[Trial]
+    restricted: bool = False
+    fresh_ids: bool = False
 
+    def parts(self) -> Iterator[Part]:
+        """Named pieces of each table. Every table starts with an empty piece, so that it has a header."""
+        for name, columns in codebook.tables(self.restricted).items():
+            yield name, pl.DataFrame(schema={column.name: column.dtype for column in columns})
+        yield "items", _frame(self.study.items.filter(is_practice=False), "pk", codebook.ITEM_COLUMNS).drop("key")
+        for keys in self._batches():
+            yield from self._parts_for(keys)
+        yield "codebook", codebook.codebook(self.restricted)
 
-def _batches(study: Study, restricted: bool) -> Iterator[list[int]]:
-    people = list(exported_people(study, restricted).order_by("pk").values_list("pk", "trials_done"))
-    if not restricted:
-        # The order of arrival could be matched against Prolific's records.
-        secrets.SystemRandom().shuffle(people)
-    load = accumulate(max(trials, TRIALS_AT_A_TIME // PEOPLE_AT_A_TIME) for _, trials in people)
-    for _, batch in groupby(zip(people, load, strict=True), key=lambda pair: pair[1] // TRIALS_AT_A_TIME):
-        yield [key for (key, _), _ in batch]
+    def _batches(self) -> Iterator[list[int]]:
+        people = list(exported_people(self.study, self.restricted).order_by("pk").values_list("pk", "trials_done"))
+        if self.fresh_ids:
+            # The order of arrival could be matched against Prolific's records.
+            secrets.SystemRandom().shuffle(people)
+        load = accumulate(max(trials, TRIALS_AT_A_TIME // PEOPLE_AT_A_TIME) for _, trials in people)
+        for _, batch in groupby(zip(people, load, strict=True), key=lambda pair: pair[1] // TRIALS_AT_A_TIME):
+            yield [key for (key, _), _ in batch]
 
+    def _parts_for(self, keys: list[int]) -> Iterator[Part]:
+        columns = allowed(codebook.TRIAL_COLUMNS, self.restricted)
+        trials = _frame(self.trials.filter(participant__in=keys), "participant", columns).sort("task", "position")
+        trials = trials.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
+        # After the trials, so that someone who withdraws during a long export is left out.
+        people = self._people(keys)
+        rows = people.drop("arm").join(trials, on="key", maintain_order="left_right")
+        names = [column.name for column in codebook.tables(self.restricted)["trials"]]
+        if self.restricted:
+            yield "excluded_trials", rows.filter(pl.col("exclusion_reason") != "").select(names)
+            rows = rows.filter(exclusion_reason="")
+        yield "trials", rows.select(names)
+        yield "participants", people.drop("key")
 
-def _parts_for(study: Study, keys: list[int], restricted: bool) -> Iterator[Part]:
-    trial_columns = allowed(codebook.TRIAL_COLUMNS, restricted)
-    trials = _frame(exported_trials(study).filter(participant__in=keys), "participant", trial_columns)
-    trials = trials.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
-    # Asked again, and after the trials, so that someone who withdraws during a long export is left out.
-    present = exported_people(study, restricted).filter(pk__in=keys)
-    columns = [codebook.PARTICIPANT._replace(source="pseudonym"), *allowed(codebook.PARTICIPANT_COLUMNS, restricted)]
-    people = _frame(present, "pk", columns).sort("key")
-    if not restricted:
+    def _people(self, keys: list[int]) -> pl.DataFrame:
+        present = exported_people(self.study, self.restricted).filter(pk__in=keys).order_by("pk")
+        people = _frame(present, "pk", codebook.tables(self.restricted)["participants"])
+        if not self.fresh_ids:
+            return people
         fresh = pl.Series([f"s-{secrets.token_hex(8)}" for _ in range(people.height)], dtype=pl.String)
-        people = people.with_columns(participant=fresh).sort("participant")
-    rows = people.drop("arm").join(trials.sort("task", "position"), on="key", maintain_order="left_right")
-    names = [column.name for column in codebook.tables(restricted)["trials"]]
-    if restricted:
-        yield "excluded_trials", rows.filter(pl.col("exclusion_reason") != "").select(names)
-        rows = rows.filter(exclusion_reason="")
-    yield "trials", rows.select(names)
-    yield "participants", people.drop("key")
+        return people.with_columns(participant=fresh).sort("participant")
 
 
 def _frame(rows: QuerySet[Any], key: str, columns: list[Column]) -> pl.DataFrame:

@@ -11,14 +11,15 @@ from typing import IO
 import polars as pl
 import xlsxwriter
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 
 from analysis.errors import InputError
 from analysis.tables.cells import to_csv
-from studies.models import Role, Study
+from studies.models import Role, Study, Trial
 from studies.services.access import Visitor, has_role
 from studies.services.audit import log_action
 from studies.services.codebook import TIME
-from studies.services.export_tables import Part, export_parts, exported_people, exported_trials
+from studies.services.export_tables import Export, Part, exported_people, exported_trials
 
 EXCEL_ROWS = 1_048_575
 BLOCK_BYTES = 2**20
@@ -30,9 +31,9 @@ def may_export_restricted(user: Visitor, study: Study) -> bool:
     return user.has_perm("studies.export_restricted") and has_role(user, study, Role.EDITOR)
 
 
-def trial_csv(study: Study) -> Iterator[bytes]:
-    """The shareable trial table alone."""
-    frames = (frame for name, frame in export_parts(study, restricted=False) if name == "trials")
+def trial_csv(study: Study, trials: QuerySet[Trial]) -> Iterator[bytes]:
+    """The shareable columns of some of `exported_trials`, under the participants' lasting pseudonyms."""
+    frames = (frame for name, frame in Export(study, trials).parts() if name == "trials")
     try:
         for index, frame in enumerate(frames):
             if index == 0 or frame.height:
@@ -44,28 +45,28 @@ def trial_csv(study: Study) -> Iterator[bytes]:
 
 def csv_archive(study: Study, user: Visitor, *, restricted: bool = False) -> Iterator[bytes]:
     """A zip of CSV files. Its directory comes last, so one that was cut short does not open."""
-    _authorise(study, user, restricted, "CSV")
-    return _zipped(export_parts(study, restricted))
+    return _zipped(_authorised_parts(study, user, restricted, "CSV"))
 
 
 def workbook(study: Study, user: Visitor, *, restricted: bool = False) -> IO[bytes]:
     """An Excel workbook, in a nameless file that vanishes when it is closed."""
     if exported_trials(study).filter(participant__in=exported_people(study, restricted)).count() > EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} trials, and this study has more. Export it as CSV.")
-    _authorise(study, user, restricted, "Excel")
+    parts = _authorised_parts(study, user, restricted, "Excel")
     file = TemporaryFile()  # noqa: SIM115
     with TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch})
-        _fill(book, export_parts(study, restricted))
+        _fill(book, parts)
         book.close()
     file.seek(0)
     return file
 
 
-def _authorise(study: Study, user: Visitor, restricted: bool, form: str) -> None:
+def _authorised_parts(study: Study, user: Visitor, restricted: bool, form: str) -> Iterator[Part]:
     if restricted and not may_export_restricted(user, study):
         raise PermissionDenied("The restricted export needs its own permission.")
     log_action(study, user, f"Exported the {'restricted' if restricted else 'shareable'} data as {form}")
+    return Export(study, exported_trials(study), restricted, fresh_ids=not restricted).parts()
 
 
 def _times_as_text(frame: pl.DataFrame) -> pl.DataFrame:

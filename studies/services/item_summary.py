@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.measures import CALIBRATION_BINS, accuracy, calibration_bin, ece, mean
 from analysis.scale import probability
-from studies.models import Item
+from studies.models import Item, Study
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ class ItemSummary:
     @property
     def count(self) -> int:
         return sum(self.labels)
+
+
+def summarised_items(study: Study) -> list[Item]:
+    """A study's items without their stimuli."""
+    return list(study.items.only("study", "question", "label", "advice", "is_practice"))
 
 
 def summarise_items(items: Iterable[Item]) -> ItemSummary:

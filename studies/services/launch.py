@@ -11,7 +11,7 @@ from analysis.policies import parse_policy
 from studies.models import Study
 from studies.models.study import Recruitment, Status
 from studies.services.access import Visitor
-from studies.services.item_summary import summarise_items
+from studies.services.item_summary import summarise_items, summarised_items
 from studies.services.money import hourly_cents, money
 from studies.services.revisions import lock_study, record_change
 
@@ -60,7 +60,7 @@ def set_status(study: Study, status: str, user: Visitor | None) -> None:
 
 
 def _item_checks(study: Study) -> Iterator[Check]:
-    items = list(study.items.only("study", "question", "label", "advice", "is_practice"))
+    items = summarised_items(study)
     summary = summarise_items(items)
     needed = study.trials_per_participant or 1
     yield Check("Items for every trial", summary.count >= needed, "lab:items")
@@ -91,9 +91,7 @@ def _participant_checks(study: Study) -> Iterator[Check]:
     if study.recruitment == Recruitment.PROLIFIC and not study.is_simulated:
         codes = {study.code_completed, study.code_no_consent, study.code_failed_check, study.code_full}
         yield Check("A different completion code for each outcome", len(codes) == 4, "lab:settings")
-        minimum = getattr(settings, "PROLIFIC_HOURLY_CENTS", {"USD": {"minimum": 800}, "GBP": {"minimum": 600}})[
-            study.currency
-        ]["minimum"]
+        minimum = settings.PROLIFIC_HOURLY_CENTS[study.currency]["minimum"]
         yield Check(
             f"Pay of at least Prolific's minimum, {money(minimum, study.currency)} an hour",
             hourly_cents(study.base_pay_cents, study.expected_minutes) >= minimum,

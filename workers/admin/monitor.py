@@ -1,5 +1,28 @@
+from typing import Any
+
 from studies.admin.page import StudyPage
+from studies.models import Feedback
+from studies.services.progress import STANDINGS, Census, pace
+from studies.services.review import flags
+from workers.services.heartbeat import worker_alive
+
+LATEST_PROBLEMS = 10
 
 
 class MonitorPage(StudyPage):
-    template_name = "admin/study_page.html"
+    title = "Monitor"
+    template_name = "admin/lab/monitor.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        people = self.study.participants.counted()
+        problems = Feedback.objects.filter(participant__in=people).exclude(problem="").select_related("participant")
+        return super().get_context_data(
+            census=Census(self.study),
+            standings=STANDINGS.values(),
+            pace=pace(self.study),
+            flagged=len(flags(people.analysed())),
+            excluded=people.exclude(exclusion_reason="").count(),
+            problem_count=problems.count(),
+            problems=problems.order_by("-pk")[:LATEST_PROBLEMS],
+            worker_alive=worker_alive(),
+        )

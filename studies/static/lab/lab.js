@@ -26,12 +26,9 @@ async function dryRun(form, button) {
   const region = document.getElementById("dry-run");
   const say = (text, tone) =>
     region.replaceChildren(Object.assign(document.createElement("p"), { className: `note ${tone}`, textContent: text }));
-  const body = new FormData(form);
-  const limit = form.dataset.megabytes;
-  if ([...body.values()].some((value) => value.size > limit * 1e6)) return say(`A file can be ${limit} MB at most.`, "bad");
   say("Checking…", "");
   button.disabled = true;
-  await swap(region, { method: "POST", body }).catch(() =>
+  await swap(region, { method: "POST", body: new FormData(form) }).catch(() =>
     say("The check did not finish. If you have edited a file since you chose it, choose it again.", "bad"),
   );
   button.disabled = false;
@@ -45,6 +42,14 @@ document.addEventListener("submit", (event) => {
     event.preventDefault();
     dryRun(event.target, event.submitter);
   }
+});
+
+document.addEventListener("change", ({ target }) => {
+  document.getElementById("dry-run")?.replaceChildren();
+  const limit = target.dataset.limit;
+  if (!limit) return;
+  target.setCustomValidity(target.files[0]?.size > limit ? `This is larger than the limit of ${limit / 1e6} MB.` : "");
+  target.reportValidity();
 });
 
 document.addEventListener("click", async ({ target }) => {

@@ -1,0 +1,47 @@
+"""The two ways to start a study. Any member of staff may, and then owns it."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.generic import FormView
+
+from analysis.errors import InputError
+from studies.admin.forms.study import NewStudyForm, StudyFileForm
+from studies.models import Study
+from studies.services.design import create_study
+from studies.services.study_file import import_study
+
+
+class NewStudyPage(FormView):
+    template_name = "admin/lab/new.html"
+    form_class: Any = NewStudyForm
+    title = "New study"
+    introduction = (
+        "It starts with the paper's design: two answers on a slider, advice said to be 80% accurate, "
+        "and a bonus for the first answer. You can change all of that until someone takes part."
+    )
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        shared = admin.site.each_context(self.request) | {"title": self.title, "is_nav_sidebar_enabled": False}
+        return super().get_context_data(**shared, **kwargs)
+
+    def create(self, **given: Any) -> Study:
+        return create_study(user=self.request.user, **given)
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        try:
+            return redirect(self.create(**form.cleaned_data))
+        except InputError as error:
+            form.add_error(None, str(error))
+            return self.form_invalid(form)
+
+
+class ImportStudyPage(NewStudyPage):
+    form_class = StudyFileForm
+    title = "Import a study"
+    introduction = "A study file holds a design with its items, stimuli and arms. It becomes a new draft."
+
+    def create(self, **given: Any) -> Study:
+        return import_study(user=self.request.user, **given)

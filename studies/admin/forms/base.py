@@ -1,0 +1,55 @@
+from collections.abc import Collection
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from studies.services.stimulus_zip import megabytes
+
+MAX_TABLE_BYTES = 20_000_000
+
+
+class EditForm(forms.Form):
+    """Remembers what it showed, so that it writes back only what this person changed, never a colleague's edit."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.add_fields(self.fields)
+
+    def add_fields(self, fields: dict[str, forms.Field]) -> None:
+        for field in fields.values():
+            field.show_hidden_initial = True
+        self.fields |= fields
+
+    def lock(self, names: Collection[str]) -> None:
+        """Grey fields out. One sent from an older copy of the page still goes to the service, which refuses aloud."""
+        for name in self.fields.keys() & set(names) - self.data.keys():
+            self.fields[name].disabled = True
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return {name: self.cleaned_data[name] for name in self.changed_data if not self.fields[name].disabled}
+
+
+class LongText(forms.CharField):
+    def __init__(self, *, rows: int = 4, **kwargs: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": rows}), **kwargs)
+
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+class LimitedFile(forms.FileField):
+    def __init__(self, *, limit: int, accept: str, **kwargs: Any) -> None:
+        self.limit = limit
+        super().__init__(widget=forms.FileInput({"accept": accept, "data-limit": limit}), **kwargs)
+
+    def validate(self, value: UploadedFile | None) -> None:
+        super().validate(value)
+        if value and (value.size or 0) > self.limit:
+            raise forms.ValidationError(f"{value.name} is larger than the limit of {megabytes(self.limit)}.")
+
+
+def table_field(label: str) -> LimitedFile:
+    help_text = f"CSV or Excel, up to {megabytes(MAX_TABLE_BYTES)}."
+    return LimitedFile(label=label, limit=MAX_TABLE_BYTES, accept=".csv,.tsv,.txt,.xlsx", help_text=help_text)

@@ -1,0 +1,65 @@
+from typing import Any
+
+from django import forms
+from django.forms import fields_for_model
+
+from analysis.scale import probability
+from studies.admin.forms.base import EditForm, LimitedFile, LongText, table_field
+from studies.models import Item
+from studies.models.design import StimulusKind
+from studies.services.design import values_of
+from studies.services.stimuli import MAX_TEXT
+from studies.services.stimulus_zip import MAX_ZIP_BYTES, megabytes
+
+PLAIN = ["name", "question", "option_0", "option_1", "is_practice"]
+
+
+class UploadForm(forms.Form):
+    stimuli = LimitedFile(
+        label="Zip of stimuli",
+        limit=MAX_ZIP_BYTES,
+        accept=".zip",
+        required=False,
+        help_text=f"Images, .txt or .json files, up to {megabytes(MAX_ZIP_BYTES)}. Not needed if the table holds them.",
+    )
+    table = table_field("Items table")
+    scale = forms.ChoiceField(
+        label="Scale of the advice",
+        required=False,
+        choices=[
+            ("", "Choose, if the table has advice"),
+            ("probability", "Probability, from 0 to 1"),
+            ("percent", "Percent, from 0 to 100"),
+            ("signed", "Signed, from -1 to 1"),
+        ],
+    )
+    toward = forms.ChoiceField(
+        label="Higher advice favours",
+        choices=[("option_1", "option_1"), ("option_0", "option_0"), ("right", "The right answer, in either column")],
+    )
+
+
+class NormingForm(forms.Form):
+    source: forms.Field = forms.ModelChoiceField(None, label="Norming study", help_text="Items are matched by name.")
+
+
+class ItemForm(EditForm):
+    label = forms.TypedChoiceField(label="Right answer", choices=[(0, "Option 0"), (1, "Option 1")], coerce=int)
+    advice = forms.FloatField(
+        label="Advice (%)", required=False, min_value=0, max_value=100, help_text="The chance that option 1 is right."
+    )
+
+    def __init__(self, *sent: Any, item: Item) -> None:
+        advice = None if item.advice is None else round(100 * float(probability(item.advice)), 4)
+        super().__init__(*sent, initial=values_of(item, [*PLAIN, "label", "text"]) | {"advice": advice})
+        hints = {"question": "Empty for the study's question.", "is_practice": "It is never analysed."}
+        self.add_fields(fields_for_model(Item, PLAIN, labels={"is_practice": "The practice item"}, help_texts=hints))
+        if item.kind != StimulusKind.FIELDS:
+            label = "Text" if item.kind == StimulusKind.TEXT else "Description, for people who cannot see the image"
+            self.add_fields({"text": LongText(label=label, max_length=MAX_TEXT)})
+            self.fields["text"].required = item.kind == StimulusKind.TEXT
+        self.order_fields(["name", "question", "is_practice", "option_0", "option_1"])
+
+    def clean_advice(self) -> float | None:
+        percent = self.cleaned_data["advice"]
+        return None if percent is None else round(percent / 50 - 1, 12)

@@ -1,0 +1,103 @@
+from functools import cached_property
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from analysis.errors import InputError
+from analysis.trials import DEMOGRAPHIC_SCHEMA
+from studies.admin.page import StudyPage
+from studies.models import Bonus, Demographics, Participant
+from studies.services import review
+from studies.services.bonuses import standing_of
+from studies.services.enrolment import reissue_link
+from studies.services.erasure import erase_participant
+from studies.services.progress import STANDINGS, standing
+from studies.services.prolific import status_differences
+
+SELECTIONS = {
+    "": "Everyone",
+    **STANDINGS,
+    "flagged": "Flagged, and not excluded",
+    "excluded": "Excluded",
+    "problems": "Reported a problem",
+    "differences": "Status differs on Prolific",
+    "revoked": "Revoked consent on Prolific",
+}
+
+
+class ParticipantsPage(StudyPage):
+    title = "Participants"
+    template_name = "admin/lab/participants.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        people = self._selected(self.request.GET.get("show", ""))
+        if search := self.request.GET.get("q", "").strip():
+            people = review.find_people(people, search, self.request.user)
+        rows = self.page_of(people.select_related("arm").annotate(standing=standing(self.study)).order_by("-pk"))
+        flags = review.flags(list(rows))
+        table = [(person, STANDINGS[person.standing], flags.get(person.pk, [])) for person in rows]
+        return super().get_context_data(rows=rows, table=table, selections=SELECTIONS)
+
+    def _selected(self, selection: str) -> QuerySet[Participant]:
+        people = self.study.participants.counted()
+        match selection:
+            case "flagged":
+                return people.filter(pk__in=list(review.flags(people.analysed())))
+            case "excluded":
+                return people.exclude(exclusion_reason="")
+            case "problems":
+                return people.filter(feedback__problem__gt="")
+            case "differences":
+                return status_differences(self.study)
+            case "revoked":
+                return people.filter(consent_revoked=True)
+        return people.alias(now=standing(self.study)).filter(now=selection) if selection in STANDINGS else people
+
+
+class ParticipantPage(StudyPage):
+    title = "Participant"
+    template_name = "admin/lab/participant.html"
+
+    @cached_property
+    def person(self) -> Any:
+        people = self.study.participants.counted().select_related("arm", "demographics", "feedback")
+        return get_object_or_404(people.annotate(standing=standing(self.study)), pseudonym=self.kwargs["pseudonym"])
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        bonus = Bonus.objects.filter(participant=self.person).first()
+        return super().get_context_data(
+            person=self.person,
+            standing=STANDINGS[self.person.standing],
+            flags=review.flags([self.person]).get(self.person.pk, []),
+            demographics=_answers(getattr(self.person, "demographics", None)),
+            bonus=bonus,
+            bonus_standing=bonus and standing_of(bonus),
+            rows=self.page_of(self.person.trials.order_by("task", "position")),
+        )
+
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        match request.POST.get("action"):
+            case "exclude":
+                review.exclude_participant(self.person, request.POST.get("reason", ""), request.user)
+                return self.done("This person is left out of analyses. You can undo that here.")
+            case "include":
+                review.include_participant(self.person, request.user)
+                return self.done("This person is included again.")
+            case "reissue":
+                link = request.build_absolute_uri(reissue_link(self.person, request.user))
+                return self.render_to_response(self.get_context_data() | {"link": link})
+            case "erase" if request.POST.get("pseudonym", "").strip() == self.person.pseudonym:
+                erase_participant(self.person, request.user)
+                return self.done("This person's answers and demographics are erased.")
+        raise InputError(f"Nothing was changed. To erase this person, type their pseudonym, {self.person}.")
+
+
+def _answers(demographics: Demographics | None) -> list[tuple[str, str]]:
+    values = {
+        name.replace("_", " ").replace("ai ", "AI "): getattr(demographics, name, None) for name in DEMOGRAPHIC_SCHEMA
+    }
+    return [
+        (name, value if isinstance(value, str) else f"{value:g}") for name, value in values.items() if value is not None
+    ]

@@ -1,0 +1,38 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpResponseBase
+
+from studies.admin.dry_run import LISTED, DryRunPage
+from studies.admin.forms.base import table_field
+from studies.models import Role
+from studies.services.prolific import import_export, match_export, status_differences
+from studies.services.prolific_export import read_prolific_export
+
+
+class ExportForm(forms.Form):
+    table = table_field("Prolific's demographic export")
+
+
+class ProlificPage(DryRunPage):
+    title = "Prolific"
+    template_name = "admin/lab/prolific.html"
+    role_to_read = Role.VIEWER
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        revoked = self.study.participants.counted().filter(consent_revoked=True).count()
+        return super().get_context_data(rows=self.page_of(status_differences(self.study)), revoked=revoked, **kwargs)
+
+    def make_form(self, *sent: Any) -> ExportForm:
+        return ExportForm(*sent)
+
+    def submit(self, form: ExportForm) -> HttpResponseBase:
+        file = form.cleaned_data["table"]
+        table, notes = read_prolific_export(file.read(), file.name)
+        if table.problems:
+            return self.show_dry_run(form, table.problems, table.problem_count)
+        if self.is_confirmed(form):
+            matching = import_export(self.study, table.frame, self.request.user)
+            return self.done(f"The export is imported. Participants matched: {matching.matched:,}.")
+        matching = match_export(self.study, table.frame)
+        return self.show_dry_run(form, matching=matching, notes=notes, for_review=matching.for_review[:LISTED])

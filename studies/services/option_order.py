@@ -1,0 +1,36 @@
+"""Which of an item's options is option 1. Models see answers in that frame, so it must not tell the right answer."""
+
+import random
+from collections.abc import Sequence
+
+from studies.models import Item
+
+LOPSIDED = 0.6
+
+
+def swap_options(item: Item) -> None:
+    """The same item, the other way round. Participants see no difference, since sides are drawn for each trial."""
+    item.option_0, item.option_1, item.label = item.option_1, item.option_0, 1 - item.label
+    if item.advice:
+        item.advice = -item.advice
+
+
+def order_options(items: Sequence[Item]) -> str:
+    """Swap options where their order would give the label away, and say what was done."""
+    items = [item for item in items if not item.is_practice]
+    pairs = {frozenset((item.option_0, item.option_1)) for item in items}
+    answers = {item.right_answer for item in items}
+    if len(pairs) == 1 and len(answers) == 2:
+        # One question throughout: an uneven balance is then a fact about the task, and is kept.
+        swapped = [item for item in items if item.option_0 != items[0].option_0]
+        reason = "so that every item has them in the same order"
+    else:
+        commoner = max(([item for item in items if item.label == label] for label in (0, 1)), key=len)
+        surplus = len(commoner) - (len(items) + 1) // 2 if len(commoner) > LOPSIDED * len(items) else 0
+        swapped = random.Random(0).sample(commoner, surplus)
+        reason = "since the right answer was mostly in one column, which would give it away to the model"
+    for item in swapped:
+        swap_options(item)
+    if not swapped:
+        return ""
+    return f"The options of {len(swapped):,} of the items change places, {reason}. Labels and advice follow them."

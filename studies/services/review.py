@@ -1,0 +1,61 @@
+"""Reviewing participants. Flags are for a person to look at: nothing here excludes anyone by itself."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
+
+from analysis.errors import InputError
+from studies.models import Participant, Role, Trial
+from studies.services.access import Visitor, studies_for
+from studies.services.audit import log_action
+
+FEWEST_TRIALS = 8
+FAST_MS = 1000
+CONSTANT_WITHIN = 5
+MAX_REASON = 300
+# Sides are random, so someone who always clicks in one place looks varied in the option frame.
+ON_SCREEN = Case(When(option_1_on_left=True, then=-F("response_1")), default="response_1")
+
+
+def flags(people: QuerySet[Participant] | Iterable[Participant]) -> dict[int, list[str]]:
+    """The flags of each person who has any, by primary key."""
+    summaries = (
+        Trial.objects.filter(participant__in=people)
+        .values_list("participant")
+        .annotate(
+            trials=Count("*"),
+            fast=Count("pk", filter=Q(response_1_ms__lt=FAST_MS)),
+            spread=Max(ON_SCREEN) - Min(ON_SCREEN),
+        )
+        .filter(Q(fast__gt=F("trials") / 2) | Q(spread__lte=CONSTANT_WITHIN), trials__gte=FEWEST_TRIALS)
+    )
+    return {
+        key: ["Very fast"] * (2 * fast > trials) + ["Constant answers"] * (spread <= CONSTANT_WITHIN)
+        for key, trials, fast, spread in summaries
+    }
+
+
+def find_people(people: QuerySet[Participant], text: str, user: Visitor) -> QuerySet[Participant]:
+    """By pseudonym or, for editors, by Prolific's ids. Its messages come from the id at email.prolific.com."""
+    text = text.replace("\x00", "").strip()
+    names = {text, text.lower().partition("@")[0]} - {""}
+    by_id = (Q(platform_id__in=names) | Q(submission_id__in=names)) & Q(study__in=studies_for(user, Role.EDITOR))
+    return people.filter(by_id | Q(pseudonym__in=names))
+
+
+@transaction.atomic
+def exclude_participant(participant: Participant, reason: str, user: Visitor | None) -> None:
+    """Leave a person out of analyses and shareable exports. Their answers stay, and they are still paid."""
+    reason = reason.replace("\x00", "").strip()
+    if not 0 < len(reason) <= MAX_REASON:
+        raise InputError(f"Give a reason for excluding this person, in up to {MAX_REASON} characters.")
+    Participant.objects.filter(pk=participant.pk).update(exclusion_reason=reason)
+    # The reason may name the person, and the log outlives an erasure.
+    log_action(participant.study, user, f"Excluded {participant}")
+
+
+@transaction.atomic
+def include_participant(participant: Participant, user: Visitor | None) -> None:
+    Participant.objects.filter(pk=participant.pk).update(exclusion_reason="")
+    log_action(participant.study, user, f"Undid the exclusion of {participant}")

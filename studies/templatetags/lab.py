@@ -1,0 +1,39 @@
+from base64 import b64encode
+from typing import Any
+
+from django import template
+
+from analysis.scale import probability
+from studies.models import Item
+from studies.services.access import Visitor, studies_for
+from studies.services.money import money
+from studies.services.next_step import next_step, with_progress
+
+NEWEST_STUDIES = 15
+
+register = template.Library()
+register.filter(money)
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def advice_in_words(item: Item) -> str:
+    if item.advice is None:
+        return "None"
+    if item.advice == 0:
+        return "Undecided"
+    return f"{item.option_1 if item.advice > 0 else item.option_0}, {probability(abs(item.advice)):.0%}"
+
+
+@register.filter
+def jpeg_uri(image: bytes) -> str:
+    return f"data:image/jpeg;base64,{b64encode(image).decode()}"
+
+
+@register.simple_tag
+def newest_studies(user: Visitor) -> list[tuple[Any, Any]]:
+    return [(study, next_step(study)) for study in with_progress(studies_for(user)).order_by("-pk")[:NEWEST_STUDIES]]
