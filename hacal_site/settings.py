@@ -92,15 +92,16 @@ if EMBEDDED_DATABASE:
 else:
     database = env.db("DATABASE_URL", engine="hacal_site.postgresql") | {"CONN_HEALTH_CHECKS": True}
     # A database machine that has vanished must not hold a request for the quarter of an hour that TCP allows.
-    database["OPTIONS"] = {"connect_timeout": 5, "tcp_user_timeout": 30_000} | database.get("OPTIONS", {})
+    options = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "prepare_threshold": 0}
+    database["OPTIONS"] = options | database.get("OPTIONS", {})
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # A job whose worker has been silent for this long runs again.
 JOB_LEASE_SECONDS = env.float("HACAL_JOB_LEASE_SECONDS", default=30)
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://"
-if CELERY_BROKER_URL == "filesystem://":
+CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://localhost"
+if CELERY_BROKER_URL.startswith("filesystem:"):
     (DATA_DIR / "queue").mkdir(exist_ok=True)
     CELERY_BROKER_TRANSPORT = "hacal_site.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
