@@ -16,7 +16,7 @@ class ExportPage(StudyPage):
         tables = codebook.tables(restricted=True)
         return super().get_context_data(
             may_export_restricted=exports.may_export_restricted(self.request.user, self.study),
-            tables={name: tables[name] for name in codebook.tables(restricted=False)},
+            tables=[(name, tables[name]) for name in codebook.tables(restricted=False)],
         )
 
     def post(self, request: HttpRequest) -> HttpResponseBase:

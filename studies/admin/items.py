@@ -6,13 +6,13 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from studies.admin.dry_run import LISTED, DryRunPage
-from studies.admin.forms.items import ItemForm, NormingForm, UploadForm
+from studies.admin.forms.items import ItemForm, NormingForm, RewordForm, UploadForm
 from studies.admin.page import FormPage, StudyPage
-from studies.models import Item
+from studies.models import Item, Role
 from studies.services.design import refuse_if_frozen
 from studies.services.item_summary import summarise_items, summarised_items
 from studies.services.item_table import read_items
-from studies.services.items import remove_item, replace_items, update_item
+from studies.services.items import remove_item, replace_items, reword_option, update_item
 from studies.services.norming import apply_norms, norming_studies, read_norms
 from studies.services.starter_table import starter_table
 from studies.services.stimulus_zip import StimulusZip
@@ -49,6 +49,19 @@ class ItemPage(FormPage):
     def submit(self, form: ItemForm) -> HttpResponse:
         update_item(self.item, self.request.user, **form.changes)
         return self.done("The item is saved.", "lab:items")
+
+
+class RewordPage(FormPage):
+    title = "Reword an option"
+    template_name = "admin/lab/reword.html"
+    role_to_read = Role.EDITOR
+
+    def make_form(self, *sent: Any) -> RewordForm:
+        return RewordForm(*sent, study=self.study)
+
+    def submit(self, form: RewordForm) -> HttpResponse:
+        count = reword_option(self.study, user=self.request.user, **form.cleaned_data)
+        return self.done(f"Reworded on {count:,} of the items.")
 
 
 class ItemImage(StudyPage):

@@ -15,6 +15,9 @@ from studies.services.access import studies_for
 from studies.services.next_step import next_step, with_progress
 from studies.services.review import find_people
 
+# The site has no front page for "View site" to lead to.
+admin.site.site_url = None
+
 
 class MembersList(admin.ModelAdmin):
     """Membership decides what is listed. Nothing can be edited or deleted from here, singly or in bulk."""

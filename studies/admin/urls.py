@@ -10,6 +10,7 @@ urlpatterns = [
     items.ItemsPage.at("items/", "items"),
     items.UploadPage.at("items/upload/", "upload"),
     items.NormingPage.at("items/norming/", "norming"),
+    items.RewordPage.at("items/reword/", "reword"),
     items.ItemPage.at("items/<int:pk>/", "item"),
     items.ItemImage.at("items/<int:pk>/image", "item_image"),
     arms.ArmsPage.at("arms/", "arms"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, Q
 
 from analysis.errors import InputError
 from studies.models import Item, Study, Trial
@@ -73,6 +73,14 @@ def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:
             item.study.items.update(is_practice=False)
         validate(item)
         item.save()
+
+
+def reword_option(study: Study, old: str, new: str, user: Visitor | None) -> int:
+    """Change an option's wording on every item that has it, and return how many do."""
+    with changing(study, user, f"Reworded the option {old} as {new}"):
+        if study.items.filter(Q(option_0=old, option_1=new) | Q(option_0=new, option_1=old)).exists():
+            raise InputError("An item would then have the same option twice.")
+        return sum(study.items.filter(**{side: old}).update(**{side: new}) for side in ("option_0", "option_1"))
 
 
 def remove_item(item: Item, user: Visitor | None) -> None:

@@ -45,7 +45,7 @@ class Census:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        groups = study.participants.counted().values_list("arm", "page", standing(study)).annotate(Count("*"))
+        groups = study.participants.counted().values_list("arm", "page", standing(study)).annotate(people=Count("*"))
         self.totals: Counter[str] = Counter()
         self._by_arm: Counter[tuple[int | None, str]] = Counter()
         self._by_page: Counter[tuple[str, str]] = Counter()

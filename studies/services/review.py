@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Case, Count, F, Max, Min, Q, QuerySet, When
+from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet, When
 
 from analysis.errors import InputError
 from studies.models import Participant, Role, Trial
@@ -15,7 +15,7 @@ FAST_MS = 1000
 CONSTANT_WITHIN = 5
 MAX_REASON = 300
 # Sides are random, so someone who always clicks in one place looks varied in the option frame.
-ON_SCREEN = Case(When(option_1_on_left=True, then=-F("response_1")), default="response_1")
+ON_SCREEN = Case(When(option_1_on_left=True, then=-F("response_1")), default="response_1", output_field=IntegerField())
 
 
 def flags(people: QuerySet[Participant] | Iterable[Participant]) -> dict[int, list[str]]:

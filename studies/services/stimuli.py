@@ -73,7 +73,8 @@ def encode_image(data: bytes, side: int = LONGEST_SIDE) -> bytes:
         if max(image.size) <= side and _is_bare_jpeg(image, data):
             image.load()
             return data
-        image.draft(None, (side, side))
+        # A large JPEG decodes much faster at a fraction of its size.
+        image.draft(None, (image.width * side // max(image.size) or 1, image.height * side // max(image.size) or 1))
         flat = _in_srgb(ImageOps.exif_transpose(image))
     except InputError:
         raise

@@ -17,7 +17,7 @@ register.filter(money)
 
 @register.filter
 def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.0%}"
+    return "" if share is None else f"{round(100 * share, 1):g}%"
 
 
 @register.filter
@@ -26,7 +26,7 @@ def advice_in_words(item: Item) -> str:
         return "None"
     if item.advice == 0:
         return "Undecided"
-    return f"{item.option_1 if item.advice > 0 else item.option_0}, {probability(abs(item.advice)):.0%}"
+    return f"{item.option_1 if item.advice > 0 else item.option_0}, {percent(float(probability(abs(item.advice))))}"
 
 
 @register.filter

@@ -5,7 +5,7 @@ from django.forms import fields_for_model
 
 from analysis.scale import probability
 from studies.admin.forms.base import EditForm, LimitedFile, LongText, table_field
-from studies.models import Item
+from studies.models import Item, Study
 from studies.models.design import StimulusKind
 from studies.services.design import values_of
 from studies.services.stimuli import MAX_TEXT
@@ -41,6 +41,16 @@ class UploadForm(forms.Form):
 
 class NormingForm(forms.Form):
     source: forms.Field = forms.ModelChoiceField(None, label="Norming study", help_text="Items are matched by name.")
+
+
+class RewordForm(forms.Form):
+    old = forms.ChoiceField(label="Option")
+    new = forms.CharField(label="New wording", max_length=200, help_text="It changes on every item that has it.")
+
+    def __init__(self, *sent: Any, study: Study) -> None:
+        super().__init__(*sent)
+        options = {option for pair in study.items.values_list("option_0", "option_1") for option in pair}
+        self.fields["old"].choices = [(option, option) for option in sorted(options)]  # type: ignore[attr-defined]
 
 
 class ItemForm(EditForm):
