@@ -6,9 +6,9 @@ from django.db import InterfaceError, OperationalError, transaction
 
 from analysis.errors import InputError
 from analysis.fitted import Training
-from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse, part_of
+from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse
 from analysis.results import results_of
-from analysis.settings import Settings
+from analysis.settings import Settings, part_of
 from analysis.trials import Trials
 from studies.services.dataset import data_marker, load_trials
 from workers.models import BehaviourModel, Job, Optimisation, Result
