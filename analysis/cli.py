@@ -1,5 +1,7 @@
 """The commands that work on files. They need no database and no data folder."""
 
+import atexit
+import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -21,11 +23,11 @@ from analysis.options import (
     trials_from,
 )
 from analysis.outputs import results_json, write_analysis, write_files
-from analysis.pipeline import ANALYSIS_SHARE, analyse, part_of
+from analysis.pipeline import ANALYSIS_SHARE, analyse
 from analysis.policies import parse_policy
 from analysis.report.context import StudyContext
 from analysis.results import describe
-from analysis.settings import Progress
+from analysis.settings import Progress, part_of
 from analysis.tables.advice_table import with_advice_shown
 
 COMMANDS = {
@@ -35,10 +37,14 @@ COMMANDS = {
     "theory": "Draw the best advice for an idealised person",
 }
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main(argv: Sequence[str]) -> int:
     options = _parser().parse_args(argv)
+    # Torch and matplotlib load a great many objects that never die. Searching them for garbage cost a sixth of a run.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         options.run(options)
     except BrokenPipeError:
@@ -114,14 +120,12 @@ def _analyse(options: Namespace) -> None:
     with _progress_bar() as progress:
         analysis = analyse(trials, settings, part_of(progress, 0, ANALYSIS_SHARE))
         progress(ANALYSIS_SHARE, "Building the report")
-        results = write_analysis(options.out, analysis, context)
+        write_analysis(options.out, analysis, context)
         progress(1, "Done")
-    if gain := results.gain:
-        verdict = "Re-shaping the advice is predicted to help" if results.verdict == "gain" else "No evidence of a gain"
-        interval = f"{gain.estimate:.4f} (95% interval {gain.low:.4f} to {gain.high:.4f})"
-        _say(f"{verdict}. Predicted gain in {settings.objective}: {interval}.")
+    if analysis.optimisation:
+        _say(analysis.optimisation.headline)
     else:
-        _say(f"No model was trained, so there is no policy. {results.not_trained}")
+        _say(f"No model was trained, so there is no policy. {analysis.not_trained}")
     _say(f"The report is {options.out / 'report.html'}")
 
 

@@ -10,12 +10,11 @@ from analysis.results import Results, results_of
 from analysis.tables.cells import to_csv
 
 
-def write_analysis(folder: Path, analysis: Analysis, context: StudyContext) -> Results:
+def write_analysis(folder: Path, analysis: Analysis, context: StudyContext) -> None:
     """Write this run's files, and remove those of an earlier run that it does not replace. Other files stay."""
     from analysis.report.build import POSSIBLE_FILES, build_report  # noqa: PLC0415
 
-    results = results_of(analysis, context)
-    files = build_report(analysis, context) | {"results.json": results_json(results).encode()}
+    files = build_report(analysis, context) | {"results.json": results_json(results_of(analysis, context)).encode()}
     if analysis.optimisation:
         files["policy.json"] = (json.dumps(analysis.optimisation.recommended_policy.as_dict()) + "\n").encode()
     if analysis.predictions is not None:
@@ -23,7 +22,6 @@ def write_analysis(folder: Path, analysis: Analysis, context: StudyContext) -> R
     for name in {"policy.json", "predictions.csv", *POSSIBLE_FILES} - set(files):
         (folder / name).unlink(missing_ok=True)
     write_files(folder, files)
-    return results
 
 
 def results_json(results: Results) -> str:

@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.errors import TooLittleData
 from analysis.fitted import Optimisation, Training
-from analysis.settings import Progress, Settings
+from analysis.settings import Progress, Settings, part_of
 from analysis.trials import Trials
 
 LIBRARIES = ("hacal", "numpy", "polars", "scikit-learn", "torch")
@@ -53,8 +53,3 @@ def analyse(
     except TooLittleData as reason:
         return Analysis(trials, settings, not_trained=str(reason))
     return Analysis(trials, settings, training, weights, predictions, optimisation)
-
-
-def part_of(progress: Progress, start: float, end: float) -> Progress:
-    """Progress for a step that takes this part of the whole."""
-    return lambda share, stage: progress(start + share * (end - start), stage)

@@ -12,6 +12,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as Drawing
+from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
 from analysis.intervals import Estimate
@@ -92,7 +93,7 @@ def add_legend(drawing: Drawing, columns: int = 2) -> None:
 
 def add_stamp(drawing: Drawing, text: str) -> None:
     """A line at the foot, which goes wherever the figure is pasted."""
-    drawing.supxlabel(text, x=0.99, ha="right", fontsize=7, style="italic", color=MUTED)
+    drawing.supxlabel(text, x=0.99, ha="right", fontsize=7, color=MUTED)
 
 
 def whiskers(estimates: Sequence[Estimate]) -> Floats:
@@ -108,6 +109,9 @@ def label(text: str, most: int = 36) -> str:
 
 
 def saved(drawing: Drawing, file_format: str) -> bytes:
+    # A ligature makes the PDF embed its font a second time, which takes longer than drawing the figure.
+    for text in drawing.findobj(Text):
+        text.set_fontfeatures(["-liga"])
     file = io.BytesIO()
     drawing.savefig(file, format=file_format, metadata=UNDATED[file_format])
     # Laying out costs as much as drawing, and once serves every format.

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from analysis.tables.cells import unguard
 from analysis.tables.sheet import plain
 
 NOT_GIVEN = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", ".")
@@ -19,7 +20,7 @@ class Column:
 
     A `required` column must be in the file, with a value in every row unless `allow_empty`. `choices` maps each
     spelling to its value, or to None for "not given". `missing` names further cells that mean "not given". `unit` may
-    follow a number, and `hint` follows the cause when a value is refused.
+    follow a number, and `hint` follows the cause when a value is outside the range or the choices.
     """
 
     name: str
@@ -42,19 +43,25 @@ class Parsed(NamedTuple):
     faults: dict[str, pl.Series]
 
 
-def parse(cells: pl.Series, column: Column) -> Parsed:
+def parse(cells: pl.Series, column: Column, *, guarded: bool = False) -> Parsed:
+    """`guarded` cells come from a CSV, where an apostrophe may lead formula-like text."""
     if column.type == "text":
-        return _text(cells, column)
+        return _text(cells, column, guarded)
     return _choices(cells, column) if column.type == "choice" else _numbers(cells, column)
 
 
-def _text(cells: pl.Series, column: Column) -> Parsed:
-    text = cells.str.replace_all(r"^[\s\x00]+|[\s\x00]+$", "") if cells.str.contains(r"[\s\x00]").any() else cells
-    text = text.str.normalize("NFC").replace(["", *column.missing], None)
-    faults = {"holds a NUL character": text.str.contains("\x00", literal=True)}
+def _text(cells: pl.Series, column: Column, guarded: bool) -> Parsed:
+    # Names repeat from row to row, so each is tidied once.
+    distinct = cells.drop_nulls().unique()
+    tidy = (unguard(distinct) if guarded else distinct).str.replace_all(r"^[\s\x00]+|[\s\x00]+$", "")
+    tidy = tidy.str.normalize("NFC").replace(["", *column.missing], None)
+    text = cells if tidy.equals(distinct) else cells.replace_strict(distinct, tidy, return_dtype=pl.String)
+    faults = {"holds a NUL character.": tidy.str.contains("\x00", literal=True)}
     if column.max_length:
-        faults[f"is longer than {column.max_length:,} characters"] = text.str.len_chars() > column.max_length
-    return Parsed(text, faults)
+        faults[f"is longer than {column.max_length:,} characters."] = tidy.str.len_chars() > column.max_length
+    return Parsed(
+        text, {cause: cells.is_in(distinct.filter(has).implode()) for cause, has in faults.items() if has.any()}
+    )
 
 
 def _choices(cells: pl.Series, column: Column) -> Parsed:
@@ -68,7 +75,7 @@ def _choices(cells: pl.Series, column: Column) -> Parsed:
     texts = pl.Series(list(known), dtype=pl.String)
     return Parsed(
         cells.replace_strict(texts, meant, default=None, return_dtype=dtype),
-        {f"is not {' or '.join(map(str, values))}": ~cells.is_in(texts.implode())},
+        {f"is not {' or '.join(map(str, values))}. {column.hint}": ~cells.is_in(texts.implode())},
     )
 
 
@@ -87,15 +94,15 @@ def _numbers(cells: pl.Series, column: Column) -> Parsed:
     if numbers.null_count() > cells.null_count() or not numbers.is_finite().all():
         typed = _tidied(cells, column)
         numbers = typed.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-        faults["is not a number"] = typed.is_not_null() & ~numbers.is_finite().fill_null(False)
+        faults["is not a number."] = typed.is_not_null() & ~numbers.is_finite().fill_null(False)
         thousands = typed.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$") & (numbers * 1000).is_between(low, high)
-        faults["has a comma that could mark thousands or decimals"] = thousands
+        faults["has a comma that could mark thousands or decimals."] = thousands
         numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
-    faults[f"is outside {low:.10g} to {high:.10g}"] = ~numbers.round(9).is_between(low, high)
+    faults[f"is outside {low:.10g} to {high:.10g}. {column.hint}"] = ~numbers.round(9).is_between(low, high)
     if column.type == "number":
         return Parsed(numbers, faults)
     whole = numbers.cast(pl.Int64, strict=False)
-    faults["is not a whole number"] = numbers.ne_missing(whole)
+    faults["is not a whole number."] = numbers.ne_missing(whole)
     return Parsed(whole, faults)
 
 

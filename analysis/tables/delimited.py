@@ -37,10 +37,10 @@ def read_delimited(data: bytes, wanted: Collection[str]) -> Sheet:
     limits.check_shape(text.count("\n") - header.row, len(header.names))
     above = _records(head, separator)
     next(islice(above, header.row - 1, None))
-    below = "".join(text.split("\n", above.line_num)[above.line_num :])
+    text = "".join(text.split("\n", above.line_num)[above.line_num :])
     # Between commas, a bare number in front could as well be a row that a decimal comma has split.
-    may_number_rows = separator != "," or below.startswith('"')
-    return _without_spare_column(header, _body(below, separator, header), may_number_rows)
+    may_number_rows = separator != "," or text.startswith('"')
+    return _without_spare_column(header, _body(text, separator, header), may_number_rows)
 
 
 def _records(text: str, separator: str, *, strict: bool = False) -> "Reader":

@@ -8,7 +8,6 @@ import polars as pl
 
 from analysis.errors import InputError
 from analysis.tables import limits
-from analysis.tables.cells import unguard
 from analysis.tables.columns import Column, parse
 from analysis.tables.delimited import read_delimited
 from analysis.tables.sheet import Sheet, quoted
@@ -67,7 +66,7 @@ class Table:
             return self.frame
         lines = [str(problem) for problem in self.problems[:PROBLEMS_IN_MESSAGE]]
         if self.problem_count > len(lines):
-            lines.append(f"Further problems: {self.problem_count - len(lines):,}.")
+            lines.append(f"These are the first {len(lines)} of {self.problem_count:,} problems.")
         raise InputError("\n".join(lines))
 
 
@@ -122,11 +121,11 @@ def _values(table: Table, column: Column) -> pl.Series:
     if column.name not in table.found:
         return parse(pl.Series([None], dtype=pl.String), column).values.new_from_index(0, sheet.cells.height)
     cells = sheet.cells[:, table.found[column.name]]
-    values, faults = parse(unguard(cells) if column.type == "text" and sheet.is_csv else cells, column)
+    values, faults = parse(cells, column, guarded=sheet.is_csv)
     refused = pl.repeat(False, len(values), eager=True)
     for cause, faulty in faults.items():
         if faulty.any():
-            table.flag(faulty & ~refused, column.name, f"{cause}. {column.hint}".strip())
+            table.flag(faulty & ~refused, column.name, cause.strip())
             refused |= faulty.fill_null(False)
     if column.required and not column.allow_empty:
         table.flag(values.is_null() & ~refused, column.name, "gives no value, and every row needs one.")

@@ -56,6 +56,7 @@ def trials_of(
         if positive_label is not None:
             _number_labels(table, positive_label)
     _place_trials(table)
+    _check_shown(table)
     frame = table.checked().with_columns(pl.col("advice_shown").fill_null(pl.col("advice")))
     frame = to_signed(frame, ["advice", *WHOLE_HUNDREDTHS], scale)
     return Trials.of(
@@ -101,3 +102,11 @@ def _place_trials(table: Table) -> None:
         table.flag(frame["position"].is_null(), "position", "gives no value, though other rows have one.")
         repeated = frame.select(~pl.struct(IDENTITY).is_first_distinct() & pl.col("position").is_not_null())
         table.flag(repeated.to_series(), "position", "repeats an earlier row's participant, task and position.")
+
+
+def _check_shown(table: Table) -> None:
+    """An empty `advice_shown` means the advice itself, which is no safe guess in an arm that alters its advice."""
+    shown = pl.col("advice_shown")
+    if not table.problems and table.frame["advice_shown"].has_nulls():
+        unknown = table.frame.select(shown.is_null() & (shown != pl.col("advice")).any().over("arm")).to_series()
+        table.flag(unknown, "advice_shown", "gives no value, though other rows of its arm show altered advice.")

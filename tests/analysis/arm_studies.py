@@ -1,0 +1,16 @@
+"""Simulated studies with several arms."""
+
+import polars as pl
+
+from analysis.policies import PRESETS
+from analysis.simulation import POPULATIONS, simulate_trials
+from analysis.trials import Trials
+
+
+def arm(name, preset="identity", people=12, seed=0, task="", trials=16):
+    table = simulate_trials(POPULATIONS["under-use"], people, trials, seed, PRESETS[preset]).table
+    return table.with_columns(arm=pl.lit(name), task=pl.lit(task), participant=f"{seed}-" + pl.col("participant"))
+
+
+def study(*arms):
+    return Trials(pl.concat(arms))

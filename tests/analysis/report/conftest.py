@@ -1,0 +1,38 @@
+import pytest
+
+from analysis.pipeline import analyse
+from analysis.report.build import build_report
+from analysis.report.context import Flow, StudyContext
+from analysis.settings import Settings
+from tests.analysis.arm_studies import arm, study
+
+
+@pytest.fixture(scope="session")
+def trained():
+    arms = [
+        arm(name, preset, 20, seed, task, trials=24)
+        for seed, (name, preset, task) in enumerate(
+            (name, preset, task) for name, preset in (("baseline", "identity"), ("bold", "paper")) for task in "AB"
+        )
+    ]
+    return analyse(study(*arms), Settings(policy="responsive"), lambda share, stage: None)
+
+
+@pytest.fixture(scope="session")
+def validation(trained):
+    return StudyContext(
+        title="A validation",
+        simulated=True,
+        randomised=True,
+        flow=dict.fromkeys(
+            ("baseline", "bold"), Flow(assigned=50, completed=36, dropped_out=9, excluded=4, withdrawn=1)
+        ),
+        predictions={"bold": trained.optimisation.prediction("paper")},
+        cost_cents=250,
+        currency="GBP",
+    )
+
+
+@pytest.fixture(scope="session")
+def report(trained, validation):
+    return build_report(trained, validation)

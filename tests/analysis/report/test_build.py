@@ -1,0 +1,143 @@
+import base64
+import html
+import re
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from analysis.pipeline import Analysis
+from analysis.report.build import POSSIBLE_FILES, build_report
+from analysis.report.context import Flow, StudyContext
+from analysis.results import results_of
+from analysis.settings import Settings
+from tests.analysis.arm_studies import arm, study
+
+NASTY = ["<script>alert(1)</script>", r"$\frac{$ 5% & #_~^", "=1+1", "[x]\x1b\nnext", "*_a"]
+
+
+def untrained(*arms, **context):
+    return build_report(Analysis(study(*arms), Settings(), not_trained="Too few people."), StudyContext(**context))
+
+
+def text_of(report):
+    return html.unescape(re.sub(r"<[^>]*>", "", report["report.html"].decode()))
+
+
+def table(report, name):
+    return pl.read_csv(report[f"tables/{name}.csv"])
+
+
+@pytest.fixture(scope="module")
+def nasty():
+    return untrained(*(arm(name, seed=seed, task=NASTY[seed % 2]) for seed, name in enumerate(NASTY)), title=NASTY[0])
+
+
+def test_the_page_holds_its_own_downloads_and_loads_nothing(report):
+    page = report["report.html"].decode()
+    held = {name: base64.b64decode(data) for name, data in re.findall(r'download="(.*?)".*?base64,(.*?)"', page)}
+    assert held == {path.split("/")[1]: content for path, content in report.items() if path != "report.html"}
+    assert set(report) - {"report.html"} <= set(POSSIBLE_FILES)
+    assert {address[0] for address in re.findall(r'(?:href|src)="(?!data:)(.*?)"', page)} == {"#"}
+    assert "<script" not in page
+
+
+def test_the_tables_give_the_numbers_of_results_json(report, trained, validation):
+    results = results_of(trained, validation)
+    outcomes = table(report, "arm-outcomes")
+    expected = [each.observed.accuracy_after for each in (*results.arms, results)]
+    assert outcomes["Accuracy after"].to_list() == pytest.approx(expected)
+    assert table(report, "reliance")["Synergy"][-1] == pytest.approx(results.observed.synergy)
+    effect = results.comparison.of("log-loss")[0]
+    assert table(report, "arm-effects").row(0)[2:7] == pytest.approx(
+        (effect.estimate, effect.low, effect.high, effect.p_value, effect.p_holm)
+    )
+    gains = table(report, "predicted-gains").row(0)
+    assert gains[:4] == pytest.approx(("Fitted", results.gain.estimate, results.gain.low, results.gain.high))
+    assert table(report, "model-quality")["Model"][:2].to_list() == ["Adaptive model", "The paper's model"]
+    assert table(report, "participant-flow").row(0)[:9] == ("baseline", 50, 36, 9, 0.18, 4, 1, 40, 960)
+
+
+def test_a_predicted_gain_in_log_loss_stands_as_a_fall_beside_the_observed(report, validation):
+    gains, rows = validation.predictions["bold"].gains, table(report, "predicted-and-observed")
+    assert rows.row(0)[2:5] == pytest.approx((-gains.log_loss.estimate, -gains.log_loss.high, -gains.log_loss.low))
+    assert rows["Predicted difference"][1] == pytest.approx(gains.accuracy.estimate)
+    assert rows["Observed difference"].equals(table(report, "arm-effects")["Difference"])
+
+
+def test_every_file_says_that_its_people_are_simulated(report):
+    assert [path for path, data in report.items() if b"simulated" not in data.lower() and path[-3:] != "pdf"] == []
+
+
+def test_figures_embed_no_type_3_font(report):
+    assert {b"/Type3" in data for path, data in report.items() if path.endswith(".pdf")} == {False}
+
+
+def test_the_same_analysis_gives_the_same_files(report, trained, validation):
+    assert build_report(trained, validation) == report
+
+
+def test_a_bin_that_one_arm_lacks_is_left_out_of_all():
+    def rows(name, first, second):
+        return arm(name, people=1, trials=len(first)).with_columns(
+            label=1, response_1=pl.Series(first), response_2=pl.Series(second)
+        )
+
+    report = untrained(rows("a", [-0.5, -0.5, 0.5, 0.9], [0.5, -0.5, 0.5, -0.9]), rows("b", [-0.5, 0.5], [0.5, 0.5]))
+    assert table(report, "binned-outcomes")["Change in accuracy"].to_list() == [0.25, 0.5]
+    assert "needs each person in one arm" in text_of(report)
+
+
+def test_users_text_stays_text(nasty):
+    assert b"<script" not in nasty["report.html"]
+    assert all(name in text_of(nasty) for name in NASTY)
+    drawn = set(ElementTree.fromstring(nasty["figures/advice-distribution.svg"]).itertext())
+    assert set(NASTY[:2]) <= drawn
+    assert "[x] next" in ElementTree.fromstring(nasty["figures/primary-outcome.svg"]).itertext()
+    assert "'=1+1" in table(nasty, "reliance")["Arm"]
+    assert rb"\$\textbackslash{}frac\{\$ 5\% \& \#\_\textasciitilde{}\textasciicircum{}" in nasty["tables/reliance.tex"]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
+def test_the_latex_compiles(report, nasty, tmp_path):
+    tables = [data + rb"\clearpage" for each in (report, nasty) for path, data in each.items() if path.endswith(".tex")]
+    start = rb"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "all.tex").write_bytes(b"\n".join([start, *tables, rb"\end{document}"]))
+    run = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-draftmode", "all"], cwd=tmp_path, capture_output=True, input=b""
+    )
+    assert run.returncode == 0, run.stdout[-800:]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("trials", "explanation"),
+    [
+        (arm("", people=1, trials=1), "One person gives no intervals."),
+        (arm("a").with_columns(response_2=pl.col("response_1")), "No answer moved"),
+        (arm("a").clear(), "Nobody has finished a trial yet."),
+    ],
+    ids=["one trial", "no activated trial", "no trial"],
+)
+def test_a_degenerate_study_explains_itself(trials, explanation):
+    text = text_of(untrained(trials, flow={"b": Flow(assigned=0)}))
+    assert explanation in text
+    assert ("only one arm" in text and "Too few people." in text) or trials.is_empty()
+    assert not re.search(r"\b(nan|None|inf)\b", text) and "The policy" not in text
+
+
+@pytest.mark.browser
+def test_the_page_works_in_a_browser_at_a_phones_width(report, page, tmp_path):
+    (tmp_path / "report.html").write_bytes(report["report.html"])
+    page.set_viewport_size({"width": 360, "height": 800})
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    with page.expect_download() as download:
+        page.get_by_label("Download table 1 as CSV").click()
+    assert download.value.path().read_bytes() == report["tables/participant-flow.csv"]
+    checked = Axe().run(page)
+    assert checked.violations_count == 0, checked.generate_report()

@@ -1,0 +1,102 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from analysis.cli import main
+from analysis.policies import parse_policy
+from analysis.results import Results, describe
+from analysis.settings import Settings
+from analysis.trials import Trials
+from tests.analysis.arm_studies import arm, study
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    arm("Zoë", people=3).write_csv("small.csv")
+    Path("policy.json").write_text('{"version": 1, "kind": "step", "lambda": 0.5}')
+
+
+def test_describe_prints_the_keys_of_results_json(capsys):
+    assert main(["describe", "small.csv", "--midpoint", "wrong"]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert list(printed) == list(Results.model_fields)
+    assert (printed["participants"], printed["trials"], printed["model"], printed["verdict"]) == (3, 48, None, None)
+    assert printed == describe(study(arm("Zoë", people=3)), Settings(midpoint="wrong")).model_dump(mode="json")
+
+
+def test_no_trials_can_be_described():
+    results = describe(Trials(arm("a").clear()), Settings())
+    assert (results.trials, results.arms, set(results.observed.model_dump().values())) == (0, [], {None})
+
+
+def test_describe_and_apply_load_no_heavy_library_and_write_utf8_in_any_locale():
+    script = """
+import sys
+from analysis.cli import main
+assert main(["describe", "small.csv"]) == main(["apply", "policy.json", "small.csv"]) == 0
+assert not {"torch", "matplotlib", "scipy", "sklearn", "django", "pandas"} & set(sys.modules)
+"""
+    plain_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, env=plain_locale)
+    assert run.returncode == 0, run.stderr
+    assert run.stdout.decode().count("Zoë") == 1 + 48
+
+
+def test_analyse_writes_everything_and_a_run_on_too_little_leaves_none_of_it_stale(capsys):
+    trials = study(arm("a", people=20), arm("b", "paper", 20, seed=1))
+    trials.table.write_csv("trials.csv")
+    options = ["--model", "paper", "--objective", "accuracy", "--seed", "3", "--baseline-arm", "b", "--randomised"]
+    assert main(["analyse", "trials.csv", "--out", "out", *options]) == 0
+    said, results = capsys.readouterr(), Results.model_validate_json(Path("out/results.json").read_bytes())
+    assert said.out == "" and "Building the report" in said.err and "Predicted gain in accuracy" in said.err
+    assert (results.settings.seed, results.comparison.baseline_arm, results.comparison.randomised) == (3, "b", True)
+    assert results.data_hash == trials.digest and results.model.networks_fitted > 0
+    assert parse_policy(Path("out/policy.json").read_bytes()) == results.recommended_policy
+    predictions = pl.read_csv("out/predictions.csv")
+    assert predictions.columns == ["participant", "position", "fold", "p_activation", "predicted_change"]
+    assert predictions["participant"].equals(trials.table["participant"])
+    assert Path("out/figures/policy-curves.pdf").exists()
+
+    Path("out/figures/mine.svg").write_text("kept")
+    assert main(["analyse", "small.csv", "--out", "out"]) == 0
+    assert "No model was trained" in capsys.readouterr().err
+    results = json.loads(Path("out/results.json").read_text())
+    assert results["not_trained"] and {results[key] for key in ("model", "gain", "fitted_policy", "verdict")} == {None}
+    assert {path.name for path in Path("out").iterdir()} == {"report.html", "results.json", "figures", "tables"}
+    assert Path("out/figures/mine.svg").exists() and not Path("out/figures/policy-curves.pdf").exists()
+
+
+def test_theory_writes_its_grid_and_heat_map():
+    assert main(["theory", "--epsilon", "0.1", "--human-exponent", "1", "--out", "new/folder"]) == 0
+    grid = pl.read_csv("new/folder/grid.csv")
+    assert (grid.columns, grid.height) == (["advice", "response_1", "best_advice"], 199**2)
+    assert grid.filter(advice=0.75, response_1=0.7)["best_advice"].item() == 0.805
+    assert Path("new/folder/heat-map.pdf").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("describe absent.csv", "Cannot read absent.csv"),
+        ("describe .", "Cannot read ."),
+        ("describe policy.json", "no column named"),
+        ("describe small.csv --column arm=a --column arm=b", "maps arm twice"),
+        ("apply small.csv small.csv", "must be JSON"),
+        ("analyse small.csv --out out --seed -1", "--seed"),
+        ("analyse small.csv --out out --max-distortion nan", "--max-distortion"),
+        ("analyse small.csv --out out --baseline-arm z", "No trial is in the arm 'z'"),
+        ("analyse small.csv --out out --budget 5", "--budget needs --cost"),
+        ("analyse small.csv --out small.csv", "Cannot write small.csv"),
+        ("theory --epsilon 0 --human-exponent 0 --out out", "exponent"),
+    ],
+)
+def test_an_error_is_one_message_and_leaves_nothing(arguments, message, capsys):
+    assert main(arguments.split()) == 1
+    said = capsys.readouterr()
+    assert said.out == "" and said.err.count("\n") == 1 and message in said.err
+    assert not Path("out").exists()
