@@ -10,7 +10,7 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:  # type: ignore[override]
         # Kombu writes in place, and a worker that polls between the open and the write dies on the empty file.
         draft = Path(self.data_folder_out, f"{time_ns()}_{uuid.uuid4()}.draft")
         draft.write_text(dumps(payload))

@@ -58,7 +58,7 @@ def test_the_demo_runs_the_whole_loop_and_a_second_run_changes_nothing(installed
         page.get_by_role("link", name="Read the report").click()
         report = page.inner_text("body").lower()
         assert "simulated" in report
-        assert "predicted and observed" in report
+        assert "predicted beside observed" in report
 
         assert page.goto(f"{site}/s/demo/").ok
         assert "not count" in page.inner_text("body")

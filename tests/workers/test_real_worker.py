@@ -46,7 +46,7 @@ def test_a_worker_killed_in_training_loses_nothing_and_the_api_gives_the_result(
             assert waiting.child.wait(240) == 0
         token = Token.objects.create(user=make_member(Study.objects.get()))
         address = f"http://127.0.0.1:{port}/api/v1/studies/pilot/results/"
-        results = json.load(urlopen(Request(address, headers={"Authorization": f"Token {token}"})))
+        results = json.load(urlopen(Request(address, headers={"Authorization": f"Token {token.key}"})))
 
         children = psutil.Process(server.child.pid).children(recursive=True)
         server.child.terminate()

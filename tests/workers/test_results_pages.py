@@ -62,7 +62,8 @@ def test_a_result_downloads_and_becomes_a_validation_study_that_retraining_never
     assert ZipFile(BytesIO(files["report.zip"])).read("report.html") == files["report.html"]
 
     plan = next(link for link in links if "validate" in link)
-    assert "1,000" in client.get(plan, {"dropout": 20, "cost": "2.50", "budget": 100}).text
+    priced = client.get(plan, {"dropout": 20, "cost": "2.50", "budget": 100, "arms": 4})
+    assert "$1,250.00" in priced.text  # 100 finishers in each of four arms take 500 recruits
     assert "already exists" in client.post(plan, {"slug": study.slug, "people_per_arm": 40}).text
     client.post(plan, {"slug": "check", "people_per_arm": 40, "extra_arms": ["aligned", "step-0.95"]})
     validation = Study.objects.get(slug="check")

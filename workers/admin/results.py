@@ -19,8 +19,19 @@ from workers.services.reports import report_page
 from workers.services.results import is_out_of_date, latest_result
 
 JOBS_SHOWN = 10
+ACCURACIES = {
+    "accuracy_before": "right before advice",
+    "accuracy_after": "right after advice",
+    "advice_accuracy": "right for the advice alone",
+}
 # The report is a stored page, so it runs apart from the admin's origin and loads nothing.
 REPORT_POLICY = "sandbox allow-downloads; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def accuracies(result: Result) -> dict[str, str]:
+    """Rounded as in the report. Django's own filter rounds halves the other way."""
+    observed = result.summary["observed"]
+    return {label: f"{observed[name]:.1%}" for name, label in ACCURACIES.items() if observed[name] is not None}
 
 
 class ResultsPage(FormPage):
@@ -45,6 +56,7 @@ class ResultsPage(FormPage):
             result=result,
             found=result and result.optimisation and result.optimisation.found,
             out_of_date=result and is_out_of_date(result),
+            accuracies=result and accuracies(result),
             jobs=jobs,
             busy=any(job.is_unfinished for job in jobs),
             worker_alive=worker_alive(),

@@ -24,10 +24,9 @@ class PlanForm(forms.Form):
     budget = forms.DecimalField(
         min_value=0, max_digits=12, decimal_places=2, required=False, help_text="Empty for no limit."
     )
-    extra_arms = forms.MultipleChoiceField(
-        choices=EXTRA_ARMS.items(),
-        widget=forms.CheckboxSelectMultiple,
-        required=False,
+    arms = forms.IntegerField(
+        min_value=2,
+        max_value=2 + len(EXTRA_ARMS),
         help_text="Power is for the optimised arm against the baseline. Correcting for more arms lowers it a little.",
     )
 
@@ -38,14 +37,16 @@ class PlanForm(forms.Form):
             dropout=given["dropout"] / 100,
             cost_cents=int(given["cost"] * 100),
             budget_cents=None if given["budget"] is None else int(given["budget"] * 100),
-            arms=2 + len(given["extra_arms"]),
+            arms=given["arms"],
         )
 
 
 class ValidationForm(forms.Form):
     slug = forms.SlugField(max_length=50, help_text="The short name in the new study's link.")
     people_per_arm = forms.IntegerField(min_value=2, max_value=10_000, help_text="How many should finish in each arm.")
-    extra_arms = forms.MultipleChoiceField(choices=EXTRA_ARMS.items(), widget=forms.MultipleHiddenInput, required=False)
+    extra_arms = forms.MultipleChoiceField(
+        choices=EXTRA_ARMS.items(), widget=forms.CheckboxSelectMultiple, required=False
+    )
 
 
 class ValidationPage(FormPage):
@@ -56,16 +57,17 @@ class ValidationPage(FormPage):
         self.optimisation = get_object_or_404(Optimisation, behaviour_model__study=self.study, pk=self.kwargs["pk"])
         usual = {
             "dropout": USUAL_DROPOUT_PERCENT,
+            "arms": 2,
             "cost": units(recruit_cents(self.study)),
         }
         self.plan_form = PlanForm(self.request.GET or usual)
         self.plan = self.plan_form.plan(self.optimisation) if self.plan_form.is_valid() else None
-        initial = {
+        form = ValidationForm(*sent)
+        form.initial = {
             "slug": f"{self.study.slug[:39]}-validation",
             "people_per_arm": self.plan and self.plan.advised and self.plan.advised.people_per_arm,
-            "extra_arms": self.plan_form.cleaned_data.get("extra_arms"),
         }
-        return ValidationForm(*sent, initial=initial)
+        return form
 
     def submit(self, form: ValidationForm) -> HttpResponse:
         study = create_validation(self.optimisation, user=self.request.user, **form.cleaned_data)

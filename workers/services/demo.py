@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
+from analysis.power import plan_study
+from analysis.settings import Settings
 from studies.demo.build import create_demo_study
-from studies.services.bots import run_bots
-
 from studies.models import Study
 from studies.models.study import Status
+from studies.services.bots import run_bots
+from studies.services.design import update_study
 from studies.services.launch import set_status
-from workers.models import Result
+from workers.models import Optimisation, Result
 from workers.models.job import UNFINISHED
 from workers.services.jobs import count_finishers, queue_job
 from workers.services.results import latest_result
@@ -16,23 +18,30 @@ from workers.services.validation import create_validation
 from workers.services.waiting import wait_for_result
 
 BASELINE_PEOPLE = 150
-PEOPLE_PER_ARM = 50
+MOST_PER_ARM = 150
 
 
 def run_demo(url: str, say: Callable[[str], None]) -> list[Study]:
     """Needs the site to be served at `url`, and a worker."""
     baseline = create_demo_study()
-    result = _collect_and_analyse(baseline, BASELINE_PEOPLE, url, say)
-    validation = Study.objects.filter(prediction__source=baseline).order_by("pk").first()
-    if validation is None and result.optimisation:
-        say(result.optimisation.found.headline)
-        validation = create_validation(result.optimisation, f"{baseline.slug}-validation", PEOPLE_PER_ARM, ["aligned"])
-    if validation is None:
+    if not baseline.analysis_settings:
+        # Its gain is the largest, so its validation needs the fewest people and the demo is the quickest.
+        update_study(baseline, analysis_settings=Settings(policy="responsive").model_dump())
+    optimisation = _collect_and_analyse(baseline, BASELINE_PEOPLE, url, say).optimisation
+    if optimisation is None:
         return [baseline]
+    say(optimisation.found.headline)
+    validation = Study.objects.filter(prediction__source=baseline).order_by("pk").first() or _plan(optimisation)
     if validation.status == Status.DRAFT:
         set_status(validation, Status.OPEN, None)
     _collect_and_analyse(validation, validation.places, url, say)
     return [baseline, validation]
+
+
+def _plan(optimisation: Optimisation) -> Study:
+    advised = plan_study(optimisation.found, dropout=0, cost_cents=0, budget_cents=None).advised
+    people_per_arm = min(advised.people_per_arm, MOST_PER_ARM) if advised else MOST_PER_ARM
+    return create_validation(optimisation, "demo-validation", people_per_arm, ["aligned"])
 
 
 def _collect_and_analyse(study: Study, people: int, url: str, say: Callable[[str], None]) -> Result:

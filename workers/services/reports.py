@@ -19,7 +19,7 @@ def study_context(study: Study) -> StudyContext:
     pool = pool_of(study)
     return StudyContext.model_validate(
         {
-            "title": study.title,
+            "title": study.title if study.title == study.slug else f"{study.title} ({study.slug})",
             "simulated": study.is_simulated,
             "randomised": _is_randomised(pool),
             "baseline_arm": study.arms.filter(is_baseline=True).values_list("name", flat=True).first(),

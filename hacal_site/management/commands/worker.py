@@ -1,3 +1,4 @@
+import gc
 import os
 import warnings
 from argparse import ArgumentParser
@@ -19,4 +20,6 @@ class Command(base.Command):
         os.environ["CELERY_SKIP_CHECKS"] = "1"
         # Celery warns root users of pickled messages. Ours are JSON, and hold only a job's id.
         warnings.simplefilter("ignore", SecurityWarning)
+        # Torch and matplotlib make many long-lived objects, and scanning them again and again slows a job.
+        gc.set_threshold(100_000)
         app.start(["--quiet", "worker", f"--concurrency={concurrency}", "--without-heartbeat", "--without-gossip"])
