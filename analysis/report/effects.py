@@ -1,5 +1,7 @@
 """Each arm against the baseline arm, and beside what was predicted for it."""
 
+import textwrap
+
 from matplotlib.ticker import MaxNLocator
 
 from analysis.arms import OUTCOMES, Effect, arm_name, in_quotes
@@ -10,7 +12,7 @@ from analysis.report.numbers import CHANGE_IN, COUNT, OUTCOME_NAMES, P_VALUE, Nu
 from analysis.report.sources import Sources
 from analysis.report.style import DOTS, REFERENCE, add_legend, chart, label, whiskers
 
-MOST_ARMS_DRAWN = 12
+MOST_ARMS_DRAWN, LABEL_WIDTH = 12, 20
 GAINS = {"log-loss": "log_loss", "accuracy": "accuracy", "confidence": "confidence", "activation": "activation_rate"}
 
 
@@ -83,7 +85,9 @@ def primary_outcome(sources: Sources) -> Figure | None:
         values, rows = [each.value or 0 for each in scaled], [row + offset for row in numbers]
         axes.errorbar(values, rows, xerr=whiskers(scaled), label=name, **look)
     axes.axvline(0, **REFERENCE)
-    axes.set_yticks(range(len(effects)), [label(arm_name(effect.arm), 16) for effect in effects])
+    axes.set_yticks(
+        range(len(effects)), [textwrap.fill(label(arm_name(effect.arm)), LABEL_WIDTH) for effect in effects]
+    )
     axes.set_ylim(len(effects) - 0.5, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(4))
     if predicted:

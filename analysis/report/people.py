@@ -79,20 +79,19 @@ def advice_distribution(sources: Sources) -> Figure:
     drawing.supylabel("Share of trials", fontsize="medium")
     drawing.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     shown = f" The {MOST_PANELS} largest tasks are shown." if len(sources.tasks) > MOST_PANELS else ""
-    note = f"The advice as the AI gave it, before any policy.{shown} After the paper's Figure 8."
+    note = (
+        f"The advice as the AI gave it, before any policy, in bins of five points.{shown} After the paper's Figure 8."
+    )
     return Figure("How right and how sure the advice was", note, drawing)
 
 
 def _histogram(axes: Axes, task: Group) -> None:
-    # Calibration bins in pairs: advice often takes few values, and narrow bins would make a comb of it.
-    advice, bins = task.advice_correctness, measures.CALIBRATION_BINS // 2
+    advice, bins = task.advice_correctness, measures.CALIBRATION_BINS
     for side, name, fill, edge, hatch in ((-1, "Wrong", "white", ORANGE, "////"), (1, "Right", BLUE, BLUE, "")):
         # Advice at the midpoint counts half on each side.
-        shares = np.bincount(measures.calibration_bin(advice) // 2, np.heaviside(side * advice, 0.5), bins) / len(
-            advice
-        )
-        edges = probability(side * np.linspace(0, 1, bins + 1))
-        axes.stairs(shares[::side], edges[::side], fill=True, linewidth=0.6, label=name, fc=fill, ec=edge, hatch=hatch)
+        shares = np.bincount(measures.calibration_bin(advice), np.heaviside(side * advice, 0.5), bins) / len(advice)
+        centres = probability(side * (np.arange(bins) + 0.5) / bins)
+        axes.bar(centres, shares, 0.4 / bins, linewidth=0.6, label=name, fc=fill, ec=edge, hatch=hatch)
     axes.axvline(float(probability(advice.mean())), color=INK, linestyle=":", label="Mean")
 
 

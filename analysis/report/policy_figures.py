@@ -31,7 +31,8 @@ def policy_curves(optimisation: Optimisation) -> Figure:
     for name, look in zip(("paper", "step-0.50", "step-0.95"), LINES[1:], strict=False):
         _curve(axes, PRESETS[name], POLICY_NAMES[name], look | {"linewidth": 1.1})
     person = "" if band.response_1 is None else " The fitted curve is for an undecided person."
-    note = f"Every policy treats the two options alike. {BAND_NOTE}{person} After the paper's Figures 3a and 12."
+    doubt = "" if optimisation.verdict == "gain" else "The fitted policy is not recommended: its gain is unproven. "
+    note = f"{doubt}Every policy treats both options alike. {BAND_NOTE}{person} After the paper's Figures 3a and 12."
     return Figure("The fitted policy beside the paper's", note, _finished(drawing, axes, columns=3))
 
 
@@ -54,7 +55,10 @@ def accuracy_shift(optimisation: Optimisation) -> Figure:
         name = f"{WHOLE_PERCENT(shift.advice_accuracy)} right" + (" (as it is)" if place == middle else "")
         _curve(axes, shift.policy, name, look)
     person = " The curves are for an undecided person." if optimisation.fitted_policy.needs_first_answer else ""
-    note = f"The policy that the model predicts to be best, were the same advice right less or more often.{person}"
+    note = (
+        "The policy that the model predicts to be best, were the same advice right less or more often. Curves may "
+        f"coincide, and one that lies along 50% shows as little confidence as it can.{person}"
+    )
     return Figure("If the advice were less or more accurate", note, _finished(drawing, axes))
 
 
@@ -70,7 +74,7 @@ def gain_against_distortion(optimisation: Optimisation) -> Figure:
             axes.errorbar(distortions, values, whiskers(gains), linewidth=0.7, label=name, **look)
     axes.axhline(0, **REFERENCE)
     axes.axhline(optimisation.min_gain * factor, label="Smallest gain worth having", linestyle=":", **REFERENCE)
-    axes.update_datalim([(0, 0)])
+    axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
     add_legend(drawing)
     note = (
         "Each point is the best policy of its kind under one cap on distortion, with its 95% interval. The aligned "

@@ -102,10 +102,10 @@ def whiskers(estimates: Sequence[Estimate]) -> Floats:
     return np.abs([values - lows, highs - values])
 
 
-def label(text: str, most: int = 36) -> str:
-    """A user's name for something, fit for a figure."""
+def label(text: str) -> str:
+    """A user's name for something, fit for a figure. Names often differ only at the end, so a long one keeps that."""
     line = one_line(text)
-    return line if len(line) <= most else line[: most - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    return line if len(line) <= 36 else f"{line[:20]}\N{HORIZONTAL ELLIPSIS}{line[-12:]}"
 
 
 def saved(drawing: Drawing, file_format: str) -> bytes:

@@ -98,17 +98,19 @@ def _prediction(sources: Sources) -> str:
     if optimisation is None:
         return f"We cannot say, because no model was trained. {sources.analysis.not_trained or ''}".strip()
     unit, policy = replace(CHANGE_IN[optimisation.objective], signed=False), optimisation.fitted_policy
-    effect = f"is predicted to {IMPROVE[optimisation.objective]} by {gain_in(unit, optimisation.gain)}"
+    gain = gain_in(unit, optimisation.gain)
     if optimisation.verdict != "gain":
         return (
-            f"There is no evidence that it would. The best {policy.kind} policy {effect}, which is not clearly more "
-            f"than {unit(optimisation.min_gain)}, the smallest gain worth any distortion."
+            f"There is no evidence that it would. The best {policy.kind} policy has a predicted gain in "
+            f"{OUTCOME_NAMES[optimisation.objective]} of {gain}, which is not clearly more than "
+            f"{unit(optimisation.min_gain)}, the smallest gain worth any distortion."
         )
     shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
     whom = " to an undecided person" if policy.needs_first_answer else ""
     sentences = [
         f"A model of these people predicts that it would. The fitted {policy.kind} policy shows a true 70% as "
-        f"{shown}{whom}, and {effect}. That gain has not been measured."
+        f"{shown}{whom}, and is predicted to {IMPROVE[optimisation.objective]} by {gain}. "
+        "That gain has not been measured."
     ]
     if optimisation.share_outside_data > MUCH_OUTSIDE:
         share = PERCENT(optimisation.share_outside_data)
@@ -133,7 +135,7 @@ def _next_step(sources: Sources) -> str:
 def _looking_further(optimisation: Optimisation) -> str:
     if optimisation.gain.high > optimisation.min_gain:
         return "The interval leaves room for a gain, and more people would narrow it."
-    return "The interval leaves no room for a worthwhile gain, so try another kind of policy or objective, if any."
+    return "The interval leaves no room for a worthwhile gain, so more people are unlikely to change that."
 
 
 def _after_validation(sources: Sources, tested: list[Effect]) -> str:

@@ -6,7 +6,7 @@ from matplotlib.patches import Patch
 from analysis.report.style import DIVERGING, chart, house_style, saved
 from analysis.scale import Floats
 
-HATCH = "////"
+HATCH = "||||"
 LEAST_RANGE = 5
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -52,12 +53,13 @@ def _body(text: str, separator: str, header: Header) -> pl.DataFrame:
     schema = pl.Schema({str(place): pl.String for place in range(len(header.names) + 1)})
     # Polars is far quicker, but it takes only regular CSV: no stray quote, no space before one, no long row.
     if text and f'{separator} "' not in text:
-        try:
-            return pl.read_csv(
+        with suppress(pl.exceptions.PolarsError):
+            body = pl.read_csv(
                 text.encode(), has_header=False, separator=separator, schema=schema, missing_columns="insert"
             )
-        except pl.exceptions.PolarsError:
-            pass
+            # It would also let a pair of stray quotes join two rows into one.
+            if body.height == text.count("\n") + (not text.endswith("\n")):
+                return body
     rows = _irregular_rows(text, separator, header)
     blocks = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
     return pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(block, schema, orient="row") for block in blocks)])

@@ -101,6 +101,7 @@ def test_a_renamed_column_goes_by_the_files_name_in_a_problem():
         ("participant_id,first_answer\n1,0,5\n2,0,25\n", "Row 2 has more cells"),
         ("participant_id,first_answer\na,0\nb,0,5,5\n", "Row 3 has more cells"),
         (f'{HEADER}\na,0,1,male\n"b,0,1,male\nc,0,1,male\n', "Row 3 has a quotation mark"),
+        (f'{HEADER}\n"a,0,1,male\n"b",0,1,male"\n', "Row 2 has a quotation mark"),
         (CLEAN.encode("cp1252"), "UTF-8"),
         (b"PK\x03\x04 cut short", "not a workbook"),
         (workbook([["participant_id"], ["a"]], [["participant_id"], ["b"]]), "each look like the table"),
