@@ -32,7 +32,7 @@ def answer(run: Run, form: Form) -> Run:
     if run.state != State.ACTIVE or form.get("step") != str(run.step):
         raise StaleStep
     if run.is_outdated:
-        return _restart(run)
+        return _restart(run) if form.get("restart") and run.design.can_run else run
     handle = HANDLERS.get(run.page, _next_page)
     study = run.design.study
     if run.arm_id is None and not run.is_preview and run.last_seen_at < idle_since(study):

@@ -1,5 +1,6 @@
 """From a screen to a response. The templates are Jinja's, which renders a trial several times faster than Django's."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -9,7 +10,8 @@ from django.http import HttpResponse
 from django.template import engines
 from django.templatetags.static import static
 from django.utils.translation import gettext
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2.ext import Extension
 from markupsafe import Markup
 
 from studies.models import Study
@@ -43,22 +45,35 @@ class Screen:
         return Markup(render(self.template, title=self.title, notice=self.notice, **self.context | blank | form))
 
 
+class Translation(Extension):
+    """Translates each `_("...")` as its template is compiled, so that it costs no more than fixed text."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        return re.sub(r'\b_\("([^"]*)"\)', lambda call: repr(gettext(call[1])), source)
+
+
 @cache
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(engines["django"].template_dirs),
+        extensions=[Translation],
         autoescape=True,
-        auto_reload=settings.DEBUG,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals = {"_": translate, "static": cache(static), "language": settings.LANGUAGE_CODE}
+    environment.globals = {"language": settings.LANGUAGE_CODE}
+    environment.filters["static"] = static
     return environment
 
 
+@cache
+def _template(name: str) -> Template:
+    return _environment().get_template(f"survey/{name}.html")
+
+
 def render(template: str, **context: Any) -> str:
-    return _environment().get_template(f"survey/{template}.html").render(context)
+    return _template(template).render(context)
 
 
 def respond(

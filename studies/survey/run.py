@@ -3,20 +3,18 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from django.db import connection
-
 from studies.models.participant import State
 from studies.survey.design import Design, LiveArm, design_at
 from studies.survey.schedule import Slot, schedule
+from studies.survey.sql import execute
 
-# Plain SQL, since building this query with the ORM costs more than the whole of the rest of a request.
-RUN = """
+# Not a join: planned while a new database is empty, that would go on to scan every trial.
+OPEN_TRIAL = "FROM studies_trial WHERE participant_id = p.id AND task = '' AND position = p.trials_done + 1"
+RUN = f"""
 SELECT s.id, s.revision, s.created_at, p.last_seen_at,
        p.id, p.is_preview, p.state, p.page, p.step, p.check_attempts, p.arm_id, p.seed, p.design_key,
-       p.practice_answer, p.answers_left, p.trials_done, t.response_1, t.advice_shown
-FROM studies_participant p
-JOIN studies_study s ON s.id = p.study_id
-LEFT JOIN studies_trial t ON t.participant_id = p.id AND t.task = '' AND t.position = p.trials_done + 1
+       p.practice_answer, p.answers_left, (SELECT response_1 {OPEN_TRIAL}), (SELECT advice_shown {OPEN_TRIAL})
+FROM studies_participant p JOIN studies_study s ON s.id = p.study_id
 WHERE p.token = %s AND NOT p.is_imported
 """
 
@@ -24,6 +22,7 @@ WHERE p.token = %s AND NOT p.is_imported
 @dataclass(slots=True)
 class Run:
     design: Design
+    token: str
     last_seen_at: datetime
     pk: int
     is_preview: bool
@@ -36,7 +35,6 @@ class Run:
     design_key: str
     practice_answer: int | None
     answers_left: int
-    trials_done: int
     # Of the trial that awaits its second answer.
     response_1: int
     advice_shown: int
@@ -67,12 +65,10 @@ class Run:
 
 
 def find_run(token: str) -> Run | None:
-    with connection.cursor() as cursor:
-        cursor.execute(RUN, [token])
-        row = cursor.fetchone()
+    row = execute(RUN, [token]).fetchone()
     if row is None:
         return None
     study_id, revision, created_at, last_seen_at, *fields = row
     # SQLite gives times without their zone.
     design = design_at(study_id, revision, created_at.replace(tzinfo=UTC))
-    return Run(design, last_seen_at.replace(tzinfo=UTC), *fields)
+    return Run(design, token, last_seen_at.replace(tzinfo=UTC), *fields)

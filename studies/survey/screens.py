@@ -105,8 +105,7 @@ def withdrawal_screen(*, keeps_pay: bool) -> Screen:
 
 
 def outdated_screen() -> Screen:
-    lead = _("The study has been edited since this preview began, so the preview will start again.")
-    return Screen("text", _("The study has changed"), {"lead": lead, "text": "", "points": []})
+    return Screen("outdated", _("The study has changed"))
 
 
 def _image_after(run: Run, position: int) -> str:

@@ -5,15 +5,15 @@ So a replay, a second tab or a withdrawal makes a write do nothing, and it raise
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import datetime
 from typing import Any
 
 from django.db import connection, models
 from django.utils import timezone
 
 from studies.survey.run import Run
+from studies.survey.sql import execute
 
-AT_STEP = "id = %s AND step = %s AND state = 'active'"
+AT_STEP = "token = %s AND step = %s AND seed = %s AND state = 'active'"
 
 # What a written trial, `new`, does to its participant.
 FOLLOW_TRIAL = """
@@ -35,7 +35,7 @@ def advance(run: Run, **changes: Any) -> Run:
     """Move on one step, with these changes to the participant's columns."""
     columns: dict[str, Any] = changes | {"step": run.step + 1, "last_seen_at": timezone.now()}
     _write(
-        f"UPDATE studies_participant SET {_assignments(columns)} WHERE {AT_STEP}", [*columns.values(), run.pk, run.step]
+        f"UPDATE studies_participant SET {_assignments(columns)} WHERE {AT_STEP}", [*columns.values(), *_at_step(run)]
     )
     return replace(run, **{name: value for name, value in columns.items() if hasattr(run, name)})
 
@@ -48,7 +48,7 @@ def store_answers(run: Run, model: type[models.Model], answers: dict[str, Any]) 
     _write(
         f"INSERT INTO {model._meta.db_table} (participant_id, {', '.join(row)}) "
         f"SELECT id, {_marks(row)} {_held_participant()} ON CONFLICT (participant_id) DO UPDATE SET {updates}",
-        [*row.values(), run.pk, run.step],
+        [*row.values(), *_at_step(run)],
     )
 
 
@@ -73,7 +73,7 @@ def store_first_answer(run: Run, response: int, milliseconds: int | None) -> Run
         "INSERT",
         f"INSERT INTO studies_trial (participant_id, started_at, {', '.join(row)}) "
         f"SELECT id, last_seen_at, {_marks(row)} {_held_participant()}",
-        [*row.values(), run.pk, run.step],
+        [*row.values(), *_at_step(run)],
     )
     return _after_trial_answer(run, response_1=response, advice_shown=shown)
 
@@ -84,9 +84,9 @@ def store_second_answer(run: Run, response: int, milliseconds: int | None) -> Ru
         "UPDATE",
         f"UPDATE studies_trial SET {_assignments(row)} "
         f"WHERE task = '' AND position = %s AND participant_id = (SELECT id {_held_participant()})",
-        [*row.values(), run.position, run.pk, run.step],
+        [*row.values(), run.position, *_at_step(run)],
     )
-    return _after_trial_answer(run, trials_done=run.trials_done + 1)
+    return _after_trial_answer(run)
 
 
 def _after_trial_answer(run: Run, **changes: Any) -> Run:
@@ -109,11 +109,12 @@ def _write_trial(event: str, statement: str, values: list[Any]) -> None:
 
 
 def _write(statement: str, values: list[Any]) -> None:
-    adapt = connection.ops.adapt_datetimefield_value
-    with connection.cursor() as cursor:
-        cursor.execute(statement, [adapt(value) if isinstance(value, datetime) else value for value in values])
-        if not cursor.rowcount:
-            raise StaleStep
+    if not execute(statement, values).rowcount:
+        raise StaleStep
+
+
+def _at_step(run: Run) -> tuple[str, int, int]:
+    return run.token, run.step, run.seed
 
 
 def _held_participant() -> str:

@@ -1,5 +1,7 @@
 """The pages behind a private link. The link is the only credential: no cookie is used, so none can be forged."""
 
+from contextlib import suppress
+
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -12,6 +14,7 @@ from studies.services import completion
 from studies.survey import flow
 from studies.survey.design import design_of
 from studies.survey.endings import ending_screen, message_screen
+from studies.survey.recall import expected_run, remember
 from studies.survey.rendering import HEADERS, respond
 from studies.survey.rendering import translate as _
 from studies.survey.run import Run, find_run
@@ -22,10 +25,14 @@ from studies.survey.store import StaleStep
 @csrf_exempt
 def step(request: HttpRequest, token: str) -> HttpResponse:
     """Show the current step. A POST first commits its answer, so the reply is both receipt and next step."""
-    run = find_run(token)
-    if run is None or request.method != "POST":
-        return _show(request, run)
+    if request.method != "POST":
+        return _show(request, find_run(token))
     form = request.POST.dict()
+    if run := expected_run(token, form.get("step")):
+        with suppress(flow.Refused, StaleStep):
+            return _show(request, flow.answer(run, form))
+    if (run := find_run(token)) is None:
+        return _show(request, None)
     try:
         return _show(request, flow.answer(run, form))
     except flow.Refused as refusal:
@@ -65,8 +72,11 @@ def redirect(path: str) -> HttpResponse:
 def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: object) -> HttpResponse:
     if run is None:
         return respond(message_screen("unknown_link"))
-    if run.state == State.ACTIVE:
-        screen = outdated_screen() if run.is_outdated else step_screen(run)
+    if run.is_outdated:
+        screen = outdated_screen() if run.design.can_run else message_screen("draft")
+    elif run.state == State.ACTIVE:
+        remember(run)
+        screen = step_screen(run)
         screen.notice = screen.notice or notice
     else:
         screen = ending_screen(run)

@@ -103,8 +103,8 @@ async function send(event) {
 
 document.addEventListener("submit", send);
 document.addEventListener("input", touched);
+document.addEventListener("pointerup", touched);
 document.addEventListener("click", (event) => {
-  touched(event);
   // A double click or a held key must not answer the step that follows.
   if (event.detail > 1 && event.target.type === "submit" && performance.now() - shownAt < DOUBLE_CLICK) event.preventDefault();
 });

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.factories import make_study
+
+
+@pytest.fixture
+def study(db):
+    return make_study(items=3)

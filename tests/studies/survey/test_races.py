@@ -1,0 +1,68 @@
+"""These run on whichever database the tests use. `make test-servers` runs them on PostgreSQL."""
+
+from collections import Counter
+from functools import partial
+
+import pytest
+
+from studies.models import Bonus, Demographics, Participant, Trial
+from tests.factories import make_study
+from tests.studies.survey.helpers import at_once
+from tests.studies.survey.walk import Walker, enter, prolific_ids
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def tabs_of(walker, count):
+    return [Walker(walker.path) for _ in range(count)]
+
+
+def test_twenty_entries_at_once_with_one_id_make_one_participant_in_one_arm():
+    study = make_study(items=1, arms=("baseline", "other"))
+    tabs = at_once(*[partial(enter, study, **prolific_ids())] * 20)
+    assert {tab.path for tab in tabs} == {f"/s/p/{Participant.objects.get().token}/"}
+    before = tabs[0].go_to("check").participant
+    pages = at_once(*[tab.submit for tab in tabs_of(tabs[0], 20)])
+    person = Participant.objects.get()
+    assert (person.step, person.check_attempts) == (before.step + 1, 1)
+    assert person.arm
+    assert {page.title for page in pages} == {"Before you start"}
+
+
+def test_a_rush_neither_overfills_the_study_nor_unbalances_its_arms():
+    study = make_study(items=1, arms=("baseline", "other"), places=12)
+    admitted = [walker for walker in at_once(*[partial(enter, study)] * 20) if walker.page.forms]
+    assert len(admitted) == Participant.objects.count() == 12
+    at_once(*[walker.go_to("check").submit for walker in admitted])
+    assert Counter(Participant.objects.values_list("arm__name", flat=True)) == {"baseline": 6, "other": 6}
+
+
+def test_of_ten_answers_at_once_one_is_stored_and_all_are_shown_that_one(study):
+    walker = enter(study).go_to("trials")
+    step = walker.participant.step
+    pages = at_once(*[partial(tab.submit, response=n + 1) for n, tab in enumerate(tabs_of(walker, 10))])
+    assert {page.forms[0]["inputs"][-1]["value"] for page in pages} == {str(abs(Trial.objects.get().response_1))}
+    pages = at_once(*[partial(tab.submit, response=n + 1) for n, tab in enumerate(tabs_of(walker, 10))])
+    winners = [n + 1 for n, page in enumerate(pages) if "already saved" not in page.text]
+    assert winners == [abs(Trial.objects.get().response_2)]
+    assert (walker.participant.step, walker.participant.trials_done) == (step + 2, 1)
+
+
+def test_ten_finishes_at_once_make_one_completion_and_one_bonus(study):
+    walker = enter(study).go_to("debrief")
+    step = walker.participant.step
+    pages = at_once(*[tab.submit for tab in tabs_of(walker, 10)])
+    assert {page.between("<code>") for page in pages} == {study.code_completed}
+    assert (walker.participant.state, walker.participant.step, Bonus.objects.count()) == ("completed", step + 1, 1)
+
+
+@pytest.mark.parametrize(("page", "further"), [("belief", 0), ("trials", 0), ("trials", 1), ("debrief", 0)])
+def test_an_answer_that_races_a_withdrawal_leaves_nothing_behind(study, page, further):
+    for _ in range(4):
+        walker = enter(study).go_to(page)
+        for _ in range(further):
+            walker.submit()
+        at_once(Walker(walker.path).withdraw, walker.submit)
+        assert (walker.participant.state, walker.participant.trials_done) == ("withdrawn", 0)
+    assert (Trial.objects.count(), Demographics.objects.count()) == (0, 0)
+    assert Bonus.objects.count() == (4 if page == "debrief" else 0)

@@ -1,0 +1,103 @@
+"""A browser with no script and no cookies: it knows nothing but the forms that it finds."""
+
+import secrets
+from html import unescape
+from html.parser import HTMLParser
+from urllib.parse import urlencode
+
+from django.test import Client
+
+from studies.models import Participant
+
+
+class Page(HTMLParser):
+    def __init__(self, response):
+        super().__init__()
+        self.response, self.html = response, response.content.decode()
+        self.text = unescape(self.html)
+        self.forms, self.tags = [], []
+        self.feed(self.html)
+
+    def handle_starttag(self, tag, attributes):
+        attributes = dict(attributes)
+        self.tags.append((tag, attributes))
+        if tag == "form":
+            self.forms.append({"action": attributes["action"], "inputs": []})
+        elif tag in ("input", "textarea"):
+            self.forms[-1]["inputs"].append(attributes)
+
+    def attribute(self, name):
+        return next((attributes[name] for _, attributes in self.tags if name in attributes), None)
+
+    def between(self, start, end="<"):
+        return unescape(self.html.partition(start)[2].partition(end)[0])
+
+    @property
+    def title(self):
+        return self.between("<title>")
+
+    @property
+    def sides(self):
+        return self.between('class="left">'), self.between('class="right">')
+
+    def filled(self, form=0, **answers):
+        """Sliders are moved to 40, and the first of each set of radio buttons is chosen."""
+        data = {}
+        for field in self.forms[form]["inputs"]:
+            if field.get("type") != "checkbox":
+                data.setdefault(field["name"], "40" if field.get("type") == "range" else field.get("value", ""))
+        return data | answers
+
+
+def prolific_ids(**ids):
+    return {"PROLIFIC_PID": secrets.token_hex(12), "STUDY_ID": "a" * 24, "SESSION_ID": secrets.token_hex(12)} | ids
+
+
+class Walker:
+    def __init__(self, path, **headers):
+        self.client = Client(headers=headers)
+        self.path, self.seen = path, []
+        self.reload()
+
+    def _arrive(self, response):
+        assert not response.cookies
+        if response.status_code in (302, 303):
+            self.path = response["Location"]
+            return self.reload()
+        self.page = Page(response)
+        self.seen.append(self.page)
+        return self.page
+
+    def reload(self):
+        return self._arrive(self.client.get(self.path))
+
+    def post(self, data, path=None):
+        body = urlencode(data)
+        return self._arrive(self.client.post(path or self.path, body, "application/x-www-form-urlencoded"))
+
+    def submit(self, form=0, **answers):
+        return self.post(self.page.filled(form, **answers), self.page.forms[form]["action"])
+
+    def go_to(self, page, **answers):
+        while self.participant.page != page:
+            assert self.page.forms and len(self.seen) < 400, self.page.title
+            self.submit(**answers)
+        return self
+
+    def finish(self, **answers):
+        while self.page.forms:
+            assert len(self.seen) < 400, self.page.title
+            self.submit(**answers)
+        return self
+
+    def withdraw(self):
+        confirmation = Page(self.client.get(self.page.between('<a href="', '">Withdraw')))
+        return self.post({}, confirmation.forms[0]["action"])
+
+    @property
+    def participant(self):
+        return Participant.objects.get(token=self.path.split("/")[3])
+
+
+def enter(study, headers=None, **ids):
+    return Walker(f"/s/{study.slug}/?{urlencode(prolific_ids(**ids))}", **headers or {})
