@@ -161,6 +161,7 @@ def two_step(name: str, client: Client, path: str, files: dict[str, bytes], **fo
     def confirm() -> None:
         assert send(client, path, files, **form).status_code == 302
 
+    # The test client holds the whole request here, so the memory figure overstates what a server needs.
     dry_run = measured(f"{name}, dry run", lambda: form.update(confirm=digest_in(send(client, path, files, **form))))
     return {"dry_run": dry_run, "confirm": measured(f"{name}, confirmed", confirm)}
 

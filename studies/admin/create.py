@@ -24,8 +24,7 @@ class NewStudyPage(FormView):
     )
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        shared = admin.site.each_context(self.request) | {"title": self.title, "is_nav_sidebar_enabled": False}
-        return super().get_context_data(**shared, **kwargs)
+        return super().get_context_data(**admin.site.each_context(self.request), title=self.title, **kwargs)
 
     def create(self, **given: Any) -> Study:
         return create_study(user=self.request.user, **given)

@@ -17,6 +17,7 @@ from studies.services.review import find_people
 
 # The site has no front page for "View site" to lead to.
 admin.site.site_url = None
+admin.site.enable_nav_sidebar = False
 
 
 class MembersList(admin.ModelAdmin):

@@ -73,7 +73,6 @@ class StudyPage(TemplateView):
             "title": self.title,
             "tabs": TABS,
             "can_change": self.can_change,
-            "is_nav_sidebar_enabled": False,
         }
         return super().get_context_data(**admin.site.each_context(self.request) | shared | kwargs)
 

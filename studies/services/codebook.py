@@ -90,7 +90,12 @@ def tables(restricted: bool) -> dict[str, list[Column]]:
         "participants": allowed([PARTICIPANT, *PARTICIPANT_COLUMNS], restricted),
         "items": ITEM_COLUMNS,
     }
-    return shared | {"excluded_trials": trials} if restricted else shared
+    # Under another name, so that this table is never taken for the one to analyse.
+    excluded = [
+        PARTICIPANT._replace(name="excluded_participant", meaning="An excluded person's pseudonym."),
+        *trials[1:],
+    ]
+    return shared | {"excluded_trials": excluded} if restricted else shared
 
 
 def codebook(restricted: bool) -> pl.DataFrame:

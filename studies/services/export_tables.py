@@ -65,7 +65,8 @@ class Export:
         rows = people.drop("arm").join(trials, on="key", maintain_order="left_right")
         names = [column.name for column in codebook.tables(self.restricted)["trials"]]
         if self.restricted:
-            yield "excluded_trials", rows.filter(pl.col("exclusion_reason") != "").select(names)
+            excluded = rows.filter(pl.col("exclusion_reason") != "").select(names)
+            yield "excluded_trials", excluded.rename({"participant": "excluded_participant"})
             rows = rows.filter(exclusion_reason="")
         yield "trials", rows.select(names)
         yield "participants", people.drop("key")

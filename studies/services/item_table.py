@@ -16,7 +16,7 @@ from studies.models import Item
 from studies.models.design import StimulusKind
 from studies.services import stimuli as files
 from studies.services.items import MAX_ITEMS, Draft
-from studies.services.option_order import order_options
+from studies.services.option_order import order_options, wording
 from studies.services.stimulus_zip import StimulusZip
 
 Toward = Literal["option_1", "option_0", "right"]
@@ -48,6 +48,8 @@ def read_items(
     data: bytes, filename: str, stimuli: StimulusZip | None, scale: Scale | None, toward: Toward = "option_1"
 ) -> ItemUpload:
     table, field_columns = _read_table(data, filename, scale)
+    if not field_columns and table.found.keys().isdisjoint({"file", "text"}):
+        raise InputError("The table has no stimuli. It needs a column named 'file' or 'text', or 'field: ...' columns.")
     rows = table.frame.with_columns(advice=_advice(table, scale), label=_labels(table)).to_dicts()
     if stimuli is None and any(row["file"] for row in rows):
         raise InputError("The table names files, so it needs the zip that holds them.")
@@ -64,7 +66,8 @@ def read_items(
         table.flag(pl.int_range(len(rows), eager=True).is_in(indices), column, cause)
     _flag_repeats(table, [draft.item.name for draft in upload.drafts])
     if not table.problems:
-        notes = [order_options([draft.item for draft in upload.drafts]), _unread_columns(table)]
+        items = [draft.item for draft in upload.drafts]
+        notes = [order_options(items), _respelt_option(items), _gaps_in_advice(items), _unread_columns(table)]
         upload.notes = [note for note in notes if note]
     return upload
 
@@ -92,8 +95,8 @@ def _labels(table: Table) -> pl.Series:
     """A label is the right option's text, or its number. One table must not leave the choice open."""
     by_text, by_number = [], []
     for label, *options in table.frame.select("label", "option_0", "option_1").fill_null("").iter_rows():
-        folded = [option.casefold() for option in options]
-        by_text.append(folded.index(label.casefold()) if label.casefold() in folded else None)
+        folded = [wording(option) for option in options]
+        by_text.append(folded.index(wording(label)) if wording(label) in folded else None)
         by_number.append(POSITIONS.get(spelling(label)))
     text, number = pl.Series(by_text, dtype=pl.Int64), pl.Series(by_number, dtype=pl.Int64)
     given = table.frame["label"].is_not_null()
@@ -149,10 +152,28 @@ def _flag_repeats(table: Table, names: list[str]) -> None:
     frame = table.frame
     named_by = "item" if "item" in table.found else "file"
     table.flag(~pl.Series(names).is_first_distinct(), named_by, "is used twice. Give each row its own item name.")
-    same = frame["option_0"].str.to_lowercase() == frame["option_1"].str.to_lowercase()
+    options = frame.select("option_0", "option_1").iter_rows()
+    same = pl.Series([bool(first and second) and wording(first) == wording(second) for first, second in options])
     table.flag(same, "option_1", "is the same as option_0.")
     practice = frame["practice"].eq_missing("yes")
     table.flag(practice & (practice.cum_sum() > 1), "practice", "marks a second practice item, and a study has one.")
+
+
+def _respelt_option(items: list[Item]) -> str:
+    seen: dict[str, str] = {}
+    for option in (option for item in items for option in (item.option_0, item.option_1)):
+        if (first := seen.setdefault(wording(option), option)) != option:
+            return f"One option is written both {quoted(first)} and {quoted(option)}. People will see it as written."
+    return ""
+
+
+def _gaps_in_advice(items: list[Item]) -> str:
+    lacking = [item for item in items if item.advice is None]
+    return (
+        f"Advice is missing for {len(lacking):,} of the items, first {lacking[0]}."
+        if 0 < len(lacking) < len(items)
+        else ""
+    )
 
 
 def _unread_columns(table: Table) -> str:

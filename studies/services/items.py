@@ -17,6 +17,8 @@ from studies.services.stimuli import delete_unused, store_image
 from studies.services.stimulus_zip import StimulusZip
 
 MAX_ITEMS = 5_000
+# What the debrief says of advice that came from a norming study.
+NORMED_SOURCE = "the average answer of earlier participants"
 
 
 @dataclass
@@ -62,6 +64,7 @@ def replace_items(study: Study, drafts: list[Draft], stimuli: StimulusZip | None
     with stored_images(drafts, stimuli), changing(study, user, f"Uploaded {len(drafts):,} items"):
         _delete_items(study)
         save_drafts(study, drafts)
+        Study.objects.filter(pk=study.pk, true_source=NORMED_SOURCE).update(true_source="")
 
 
 def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:

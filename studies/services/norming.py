@@ -9,10 +9,11 @@ from studies.models import Item, Study, Trial
 from studies.models.study import AdviceSource
 from studies.services.access import Visitor
 from studies.services.design import changing, related_studies
+from studies.services.items import NORMED_SOURCE
+from studies.services.option_order import wording
 
 PRACTICE_ADVICE = 0.5
 FEW_ANSWERS = 10
-TRUE_SOURCE = "the average answer of earlier participants"
 
 
 @dataclass
@@ -59,8 +60,8 @@ def read_norms(study: Study, source: Study, user: Visitor | None) -> Norms:
 
 
 def _content(item: Item) -> tuple[object, ...]:
-    options = {item.option_0.casefold(), item.option_1.casefold()}
-    return item.kind, "" if item.image else item.text, item.fields, options, item.right_answer.casefold()
+    options = {wording(item.option_0), wording(item.option_1)}
+    return item.kind, "" if item.image else item.text, item.fields, options, wording(item.right_answer)
 
 
 def apply_norms(study: Study, source: Study, user: Visitor | None) -> None:
@@ -69,6 +70,4 @@ def apply_norms(study: Study, source: Study, user: Visitor | None) -> None:
         if norms.problems:
             raise InputError(norms.problems[0])
         Item.objects.bulk_update(norms.items, ["advice"], batch_size=200)
-        if current.advice_source != AdviceSource.PEOPLE:
-            current.true_source = TRUE_SOURCE
-            current.save(update_fields=["true_source"])
+        Study.objects.filter(pk=study.pk).update(true_source=NORMED_SOURCE)

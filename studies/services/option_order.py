@@ -1,11 +1,17 @@
 """Which of an item's options is option 1. Models see answers in that frame, so it must not tell the right answer."""
 
 import random
+import unicodedata
 from collections.abc import Sequence
 
 from studies.models import Item
 
 LOPSIDED = 0.6
+
+
+def wording(option: str) -> str:
+    """What two ways of typing one option share. Signs count, since <50 is not >50."""
+    return unicodedata.normalize("NFKC", option).casefold().rstrip(".")
 
 
 def swap_options(item: Item) -> None:
@@ -18,11 +24,11 @@ def swap_options(item: Item) -> None:
 def order_options(items: Sequence[Item]) -> str:
     """Swap options where their order would give the label away, and say what was done."""
     items = [item for item in items if not item.is_practice]
-    pairs = {frozenset((item.option_0, item.option_1)) for item in items}
-    answers = {item.right_answer for item in items}
+    pairs = {frozenset((wording(item.option_0), wording(item.option_1))) for item in items}
+    answers = {wording(item.right_answer) for item in items}
     if len(pairs) == 1 and len(answers) == 2:
         # One question throughout: an uneven balance is then a fact about the task, and is kept.
-        swapped = [item for item in items if item.option_0 != items[0].option_0]
+        swapped = [item for item in items if wording(item.option_0) != wording(items[0].option_0)]
         reason = "so that every item has them in the same order"
     else:
         commoner = max(([item for item in items if item.label == label] for label in (0, 1)), key=len)

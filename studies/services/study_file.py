@@ -17,6 +17,7 @@ from studies.services.design import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS, new_
 from studies.services.items import MAX_ITEMS, Draft, save_drafts, stored_images
 from studies.services.stimuli import check_stimulus
 from studies.services.stimulus_zip import StimulusZip
+from studies.survey.texts import TEXTS
 
 DESIGN = "study.json"
 VERSION = 1
@@ -52,8 +53,10 @@ class StudyRecord(Record):
     """The other keys are the study's own fields, which its model checks."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, str | int | float | None]
+    __pydantic_extra__: dict[str, str | int | float]
 
+    trials_per_participant: int | None = None
+    retrain_every: int | None = None
     texts: dict[str, str] = {}
     analysis_settings: Settings = Settings()
 
@@ -87,8 +90,8 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
     archive = StimulusZip(file)
     design = _read_design(archive)
     fields = design.study.model_dump(exclude_unset=True) | ({"slug": slug} if slug else {})
-    if unknown := fields.keys() - {"slug", *COPIED_FIELDS}:
-        raise InputError(f"{DESIGN} has settings that are not known: {', '.join(sorted(unknown))}.")
+    if unknown := fields.keys() - {"slug", *COPIED_FIELDS} | design.study.texts.keys() - TEXTS.keys():
+        raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
     validate(Study(**fields))
     drafts = _drafts(design.items, archive)
     with stored_images(drafts, archive), transaction.atomic():

@@ -11,7 +11,7 @@ async function swap(element, request) {
 
 for (const region of document.querySelectorAll("[data-refresh]")) {
   const refresh = async () => {
-    const inUse = region.contains(document.activeElement) || !getSelection().isCollapsed;
+    const inUse = region.querySelector(":focus-visible") || !getSelection().isCollapsed;
     if (!document.hidden && !inUse) {
       const failed = await swap(region).then(() => false, () => true);
       region.classList.toggle("stale", failed);
