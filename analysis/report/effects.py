@@ -71,8 +71,8 @@ def primary_outcome(sources: Sources) -> Figure | None:
     if not effects:
         return None
     units = " (points)" if CHANGE_IN[outcome].suffix else ""
-    better = {"log-loss": "\nLower is better", "activation": ""}.get(outcome, "\nHigher is better")
-    xlabel = f"Difference in {OUTCOME_NAMES[outcome]} from the baseline arm{units}{better}"
+    better = {"log-loss": "; lower is better", "activation": ""}.get(outcome, "; higher is better")
+    xlabel = f"Difference in {OUTCOME_NAMES[outcome]}{units}\nfrom baseline{better}"
     drawing, axes = chart(xlabel, "Arm", height=1.5 + 0.35 * len(effects))
     observed = dict(enumerate(map(difference, effects)))
     predicted = {row: each for row, effect in enumerate(effects) if (each := predicted_difference(sources, effect))}

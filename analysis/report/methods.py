@@ -72,6 +72,6 @@ def _policy(optimisation: Optimisation, settings: Settings) -> str:
         "and advice, and predicted accuracy counted the midpoint as half right. The interval covers both the "
         "sample of participants and the model's uncertainty, and a gain was "
         f"claimed only if all of it lay above {optimisation.min_gain:g}. The policy fitted on everyone was "
-        f"{optimisation.fitted_policy.describe()}. Its gain is a prediction of the model. The paper's curve uses "
-        "parameters recovered from its Figure 3a."
+        f"{optimisation.fitted_policy.describe()}; results.json gives it in full. Its gain is a prediction of the "
+        "model. The paper's curve uses parameters recovered from its Figure 3a."
     )

@@ -70,7 +70,8 @@ def binned_outcomes(sources: Sources) -> Table | str:
     return Table(
         "Changes after advice, with first answers weighted alike",
         f"Means within {ANSWER_BINS} equal bins of the first answer, then over the {len(shared)} bins that have trials "
-        "from every arm. This evens out arms that started differently. After the paper's Table 7.",
+        "from every arm. This evens out arms that started differently, but a rare first answer weighs as much as a "
+        "common one, so it is not the effect on these people. After the paper's Table 7.",
         ["Arm", *CHANGES.values()],
         rows,
     )

@@ -1,8 +1,12 @@
 """The first part of the report: who took part, and how good they and the advice were on their own."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Drawing
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import NDArray
 
 from analysis import measures
 from analysis.arms import arm_name
@@ -11,12 +15,30 @@ from analysis.report.context import Flow
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import COUNT, DECIMAL, PERCENT
 from analysis.report.sources import Group, Sources
-from analysis.report.style import BLUE, INK, ORANGE, REFERENCE, SERIES, add_legend, blank, chart, label, whiskers
+from analysis.report.style import (
+    BLUE,
+    DOTS,
+    INK,
+    MUTED,
+    ORANGE,
+    REFERENCE,
+    SERIES,
+    add_legend,
+    blank,
+    chart,
+    label,
+    whiskers,
+)
 from analysis.scale import probability
+from analysis.trials import Trials
 
 MOST_PANELS = 6
 FEWEST_IN_BIN = 5
 CALIBRATED = {"advice": "Advice", "response_1": "First answers", "response_2": "Final answers"}
+RELIABILITY_NOTE = (
+    f"Ten equal bins of confidence, with any 95% intervals; a bin of fewer than {FEWEST_IN_BIN} trials is not drawn. "
+    "The diagonal is perfect calibration, and points below it are overconfident."
+)
 
 
 def participant_flow(sources: Sources) -> Table:
@@ -96,37 +118,48 @@ def _histogram(axes: Axes, task: Group) -> None:
 
 
 def advice_reliability(sources: Sources) -> Figure:
-    return _reliability(sources.everyone, ["advice"], "Calibration of the advice", " After the paper's Figure 9.")
+    trials = sources.analysis.trials
+    drawing, axes = _reliability_chart()
+    points = _reliability(axes, trials, "advice", DOTS[0])
+    note = RELIABILITY_NOTE
+    if (trials.table["item"] != "").all():
+        for inside, place in points:
+            items = trials.table.filter(inside).n_unique(["task", "item"])
+            axes.annotate(f"{items:,}", place, (4, -7), textcoords="offset points", fontsize=6.5, color=MUTED)
+        note += (
+            " Beside each point is its number of distinct items. Few items make a point noisy however many people saw "
+            "them, and an interval over participants does not show that."
+        )
+    add_legend(drawing)
+    return Figure("Calibration of the advice", f"{note} After the paper's Figure 9.", drawing)
 
 
 def people_reliability(sources: Sources) -> Figure:
-    return _reliability(sources.everyone, ["response_1", "response_2"], "Calibration of the people", "")
-
-
-def _reliability(group: Group, columns: list[str], title: str, credit: str) -> Figure:
-    drawing, axes = chart("Confidence in the chosen option", "Share that were right", percent="xy")
-    trials, lowest = group.trials, 0.4
-    for column, look in zip(columns, SERIES, strict=False):
-        answer = trials[column]
-        bins, right = measures.calibration_bin(answer), measures.accuracy(answer, trials["label"])
-        filled = [bins == number for number in np.flatnonzero(np.bincount(bins) >= FEWEST_IN_BIN)]
-        shares = [mean_estimate(right[inside], trials.person[inside]).within(0, 1) for inside in filled]
-        axes.errorbar(
-            [probability(np.abs(answer[inside]).mean()) for inside in filled],
-            np.array([share.value for share in shares]),
-            whiskers(shares),
-            elinewidth=0.7,
-            label=f"{CALIBRATED[column]} (ECE {DECIMAL(measures.ece(answer, trials['label']))})",
-            **look,
-        )
-        lowest = min([lowest, *(end for share in shares for end in share if end is not None)])
-    if not any(len(line.get_xdata()) for line in axes.lines):  # type: ignore[arg-type]
-        axes.text(0.75, 0.55, "Too few trials to draw", ha="center")
-    axes.plot([0.5, 1], [0.5, 1], **REFERENCE)
-    axes.set(xlim=(0.49, 1.01), ylim=(lowest - 0.02, 1.02))
+    drawing, axes = _reliability_chart()
+    for column, look in zip(("response_1", "response_2"), SERIES, strict=False):
+        _reliability(axes, sources.analysis.trials, column, look)
     add_legend(drawing)
-    note = (
-        f"Ten equal bins of confidence, with 95% intervals; a bin of fewer than {FEWEST_IN_BIN} trials is not drawn. "
-        "The diagonal is perfect calibration, and points below it are overconfident."
-    )
-    return Figure(title, note + credit, drawing)
+    return Figure("Calibration of the people", RELIABILITY_NOTE, drawing)
+
+
+def _reliability_chart() -> tuple[Drawing, Axes]:
+    drawing, axes = chart("Confidence in the chosen option", "Share that were right", percent="xy")
+    axes.plot([0.5, 1], [0.5, 1], **REFERENCE)
+    return drawing, axes
+
+
+def _reliability(
+    axes: Axes, trials: Trials, column: str, look: dict[str, Any]
+) -> list[tuple[NDArray[np.bool_], tuple[float, float]]]:
+    """Draw one series, and return each point's trials and place."""
+    answer = trials[column]
+    bins, right = measures.calibration_bin(answer), measures.accuracy(answer, trials["label"])
+    filled = [bins == number for number in np.flatnonzero(np.bincount(bins) >= FEWEST_IN_BIN)]
+    estimates = [mean_estimate(right[inside], trials.person[inside]).within(0, 1) for inside in filled]
+    confidences = [float(probability(np.abs(answer[inside]).mean())) for inside in filled]
+    shares = [estimate.value or 0 for estimate in estimates]
+    name = f"{CALIBRATED[column]} (ECE {DECIMAL(measures.ece(answer, trials['label']))})"
+    axes.errorbar(confidences, shares, whiskers(estimates), elinewidth=0.7, label=name, **look)
+    if not filled:
+        axes.text(0.8, 0.55, "Too few trials to draw", ha="center")
+    return list(zip(filled, zip(confidences, shares, strict=True), strict=True))

@@ -70,6 +70,8 @@ def _arms(sources: Sources) -> str:
         sentences.append(f"{counted(untold, 'further arm')} clearly differed too.")
     elif len(told) < len(effects):
         sentences.append(f"No {'other ' if told else ''}arm clearly differed.")
+    if told and len(effects) > 1:
+        sentences.append("The p-values are corrected for the number of arms; the intervals are not.")
     if not comparison.randomised:
         sentences.append("The arms are not known to be randomised, so this shows nothing about cause and effect.")
     return " ".join(sentences + comparison.notes[:MOST_ARMS_NAMED])
@@ -86,7 +88,7 @@ def _effect(sources: Sources, effect: Effect) -> str:
     p_value = f"p{p_value}" if p_value.startswith("<") else f"p={p_value}"
     predicted = predicted_difference(sources, effect)
     against = f", against a predicted {predicted.text}" if predicted else ""
-    return f"{in_quotes(effect.arm)} {finding} (corrected {p_value}): the difference was {difference(effect)}{against}."
+    return f"Arm {in_quotes(effect.arm)} {finding} ({p_value}): the difference was {difference(effect)}{against}."
 
 
 def _is_better(effect: Effect) -> bool:
