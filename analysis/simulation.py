@@ -121,20 +121,20 @@ def best_sigmoid(population: Population, objective: Objective = "log-loss", peop
     return best
 
 
-def true_power(population: Population, policy: Policy, people_per_arm: int, studies: int = 300) -> float:
-    """The share of whole simulated studies in which the report's test tells the policy's log loss from the identity's."""
-    rejections, treated = 0, np.arange(2 * people_per_arm) >= people_per_arm
-    for study in range(studies):
+def true_power(population: Population, policy: Policy, people_per_arm: int, studies: int = 500) -> float:
+    """The share of whole simulated studies in which the report's test finds a difference in log loss."""
+    rejected, treated, at_once = [], np.arange(2 * people_per_arm) >= people_per_arm, 20
+    for batch in range(studies // at_once):
         arms = [
-            _simulate(population, people_per_arm, 32, 2 * study + arm, shown)
+            _simulate(population, people_per_arm * at_once, 32, 2 * batch + arm, shown)
             for arm, shown in enumerate((PRESETS["identity"], policy))
         ]
         before, after = (
-            np.vstack([measures.log_loss(arm[answer], arm["label"]).mean(axis=1, keepdims=True) for arm in arms])
+            np.vstack([measures.log_loss(arm[answer], arm["label"]).mean(axis=1).reshape(-1, at_once) for arm in arms])
             for answer in ("response_1", "response_2")
         )
-        rejections += permutation_test(after, before, treated, permutations=199, seed=study).p_value[0] <= ALPHA
-    return float(rejections / studies)
+        rejected.append(permutation_test(after, before, treated, permutations=199, seed=batch).p_value <= ALPHA)
+    return float(np.mean(rejected))
 
 
 def _merit(population: Population, policy: Policy, objective: Objective, people: int) -> float:

@@ -39,7 +39,7 @@ class Adaptive:
     spread = torch.tensor(1.0)
 
     def norms(self, seen: Observations, training: Tensor) -> Norms:
-        answers = (100 * seen.situation.first[training]).round()
+        answers = (100 * (seen.situation.first + seen.change)[training & seen.activated]).round()
         step = next(step for step in SLIDER_STEPS if (answers % step == 0).float().mean() > 0.95)
         nudges = seen.change[training & ~seen.activated & (seen.change != 0)]
         return history.history_norms(seen, training) | {
