@@ -1,10 +1,11 @@
 """The admin pages about the site itself: its health, and API tokens."""
 
 from importlib.metadata import version
-from typing import cast
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -14,9 +15,16 @@ from rest_framework.authtoken.models import Token
 
 from hacal_site.health import check_parts
 
-# DRF's own page lists everybody's key, and the page that confirms deleting a user would print theirs.
-admin.site.unregister(TokenProxy)
-Token.__str__ = lambda token: "secret key"  # type: ignore[method-assign]
+# DRF's own page lists everybody's key.
+admin.site.unregister([TokenProxy, User])
+
+
+@admin.register(User)
+class StaffAdmin(UserAdmin):
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """The page that confirms a deletion gives only counts, since its list would print the user's key."""
+        _, *rest = super().get_deleted_objects(objs, request)
+        return [str(user) for user in objs], *rest
 
 
 def system_page(request: HttpRequest) -> HttpResponse:

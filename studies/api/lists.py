@@ -12,10 +12,10 @@ from rest_framework.views import APIView
 
 class Pages(CursorPagination):
     ordering = "pk"
-    page_size = 100
+    page_size = 1000
     page_size_query_param = "page_size"
     max_page_size = 10_000
-    page_size_query_description = f"Rows on a page: {page_size} unless given, and at most {max_page_size:,}."
+    page_size_query_description = f"Rows on a page: {page_size:,} unless given, and at most {max_page_size:,}."
 
     def decode_cursor(self, request: Request) -> Cursor | None:
         cursor = super().decode_cursor(request)

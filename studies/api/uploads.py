@@ -85,7 +85,7 @@ def uploaded_trials(request: Request) -> Trials:
         return TrialRows.of(request).read()
     refuse_past(MAX_BYTES, request)
     form = TrialFile(data=request.data)
-    if unknown := request.data.keys() - form.fields.keys():
+    if unknown := set(request.data) - set(form.fields):
         raise ValidationError(dict.fromkeys(sorted(unknown), f"Not a field here. Use {', '.join(form.fields)}."))
     if len(request.FILES.getlist("file")) > 1:
         raise ValidationError({"file": "Send one file at a time."})

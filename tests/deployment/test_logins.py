@@ -78,5 +78,9 @@ def test_nobody_reads_another_s_token_and_only_a_superuser_revokes_it(staff, cli
     assert client.post("/admin/token/", {"revoke": "ann"}).status_code == 404
     for page in ("token/", "authtoken/tokenproxy/", f"auth/user/{ann.pk}/change/", f"auth/user/{ann.pk}/delete/"):
         assert key not in admin_client.get(f"/admin/{page}").text
+    assert (
+        key
+        not in admin_client.post("/admin/auth/user/", {"action": "delete_selected", "_selected_action": ann.pk}).text
+    )
     admin_client.post("/admin/token/", {"revoke": "ann"})
     assert not Token.objects.exists()
