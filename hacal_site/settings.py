@@ -49,7 +49,6 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "hacal_site.middleware.client_address",
-    "studies.survey.middleware.SurveyShortcut",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "hacal_site.middleware.api_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
