@@ -2,6 +2,7 @@ import io
 import json
 import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -94,3 +95,9 @@ def test_an_unsound_file_is_explained_and_stores_nothing(study, damage, message)
     with pytest.raises(InputError, match=message):
         import_study(zip_file(files | {"study.json": json.dumps(content)}), None, "copy")
     assert Study.objects.count() == 1
+
+
+def test_the_example_in_the_docs_imports(db):
+    example = (Path(__file__).parents[3] / "docs/studies.md").read_text().split("```json")[1].split("```")[0]
+    study = import_study(zip_file({"study.json": example, "stimuli/1.jpg": image_file()}), None)
+    assert (study.slug, study.items.get().right_answer) == ("art", "Baroque")
