@@ -78,7 +78,7 @@ def messages() -> dict[str, tuple[str, str, str, int]]:
         ),
         "unavailable": (
             _("Please try again"),
-            _("We could not reach our database. Reload this page in a moment; your earlier answers are safe."),
+            _("We could not save or load this step. Reload this page in a moment; your earlier answers are safe."),
             "",
             503,
         ),

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare, salted_hmac
-from django.views.decorators.csrf import csrf_exempt
 
 from studies.models import Study
 from studies.models.study import Recruitment, Status
@@ -18,7 +17,7 @@ from studies.survey.rendering import respond
 from studies.survey.rendering import translate as _
 from studies.survey.screens import page_screen
 from studies.survey.throttle import allows_entry
-from studies.survey.views import redirect
+from studies.survey.views import redirect, survey_view
 
 BOT_HEADER = "X-Hacal-Bot"
 LONGEST_ID = 64
@@ -30,7 +29,7 @@ def bot_key(study: Study) -> str:
     return salted_hmac("survey bot", study.slug).hexdigest()
 
 
-@csrf_exempt
+@survey_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
     study = Study.objects.filter(slug=slug).first()
     if study is None:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +12,6 @@ from django.templatetags.static import static
 from django.utils.translation import gettext
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from jinja2.ext import Extension
-from markupsafe import Markup
 
 from studies.models import Study
 
@@ -39,10 +38,10 @@ class Screen:
     notice: str = ""
     status: int = 200
 
-    def render(self, **form: Any) -> Markup:
+    def render(self, **form: Any) -> str:
         """`form` may give the address and step to post to, what was sent, and what was wrong with it."""
         blank = {"action": "", "step": 0, "sent": {}, "errors": {}}
-        return Markup(render(self.template, title=self.title, notice=self.notice, **self.context | blank | form))
+        return render(self.template, title=self.title, notice=self.notice, **self.context | blank | form)
 
 
 class Translation(Extension):
@@ -77,14 +76,14 @@ def render(template: str, **context: Any) -> str:
 
 
 def respond(
-    screen: Screen, study: Study | None = None, *, counts: bool = True, withdraw_url: str = "", **form: Any
+    screen: Screen, study: Study | None = None, *, counts: bool = True, can_withdraw: bool = False, **form: Any
 ) -> HttpResponse:
-    html = render(
-        "layout",
-        title=screen.title,
-        content=screen.render(**form),
-        study=study,
-        counts=counts,
-        withdraw_url=withdraw_url,
-    )
+    banner = "" if counts or study is None else study.kind
+    before, end_tag, after = _layout(screen.title, study.title if study else "", banner, can_withdraw)
+    html = "".join([before, screen.render(**form), end_tag, after])
     return HttpResponse(html, status=screen.status, content_type="text/html; charset=utf-8", headers=HEADERS)
+
+
+@lru_cache(maxsize=1024)
+def _layout(title: str, study: str, banner: str, can_withdraw: bool) -> tuple[str, str, str]:
+    return render("layout", title=title, study=study, banner=banner, can_withdraw=can_withdraw).rpartition("</main>")

@@ -16,7 +16,7 @@ def execute(statement: str, values: Sequence[Any]) -> CursorWrapper:
         database.ensure_connection()
         # Django's own cursor sends each statement as new text. This one lets the server parse and plan it once.
         wrap = database.make_debug_cursor if database.queries_logged else database.make_cursor
-        cursor = wrap(psycopg.Cursor(database.connection))
+        cursor = wrap(psycopg.Cursor(database.connection))  # type: ignore[arg-type]
     else:
         cursor = database.cursor()
         values = [database.ops.adapt_datetimefield_value(v) if isinstance(v, datetime) else v for v in values]

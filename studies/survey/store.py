@@ -3,8 +3,9 @@
 So a replay, a second tab or a withdrawal makes a write do nothing, and it raises `StaleStep`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from django.db import connection, models
@@ -117,15 +118,16 @@ def _at_step(run: Run) -> tuple[str, int, int]:
     return run.token, run.step, run.seed
 
 
+@cache
 def _held_participant() -> str:
     """The lock makes a rival write wait, then fail its test. SQLite has one writer at a time."""
     lock = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
     return f"FROM studies_participant WHERE {AT_STEP}{lock}"
 
 
-def _assignments(columns: Iterable[str]) -> str:
-    return ", ".join(f"{name} = %s" for name in columns)
+def _assignments(columns: Collection[str]) -> str:
+    return " = %s, ".join(columns) + " = %s"
 
 
-def _marks(columns: Iterable[str]) -> str:
-    return ", ".join("%s" for _ in columns)
+def _marks(columns: Collection[str]) -> str:
+    return ", ".join(["%s"] * len(columns))

@@ -1,7 +1,11 @@
 """The pages behind a private link. The link is the only credential: no cookie is used, so none can be forged."""
 
+import logging
+from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 
+from django.db import InterfaceError, OperationalError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -21,12 +25,35 @@ from studies.survey.run import Run, find_run
 from studies.survey.screens import outdated_screen, step_screen, withdrawal_screen
 from studies.survey.store import StaleStep
 
+logger = logging.getLogger(__name__)
 
-@csrf_exempt
+
+def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Needs no CSRF token, and asks the person to try again while the database is away."""
+
+    @csrf_exempt
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except (InterfaceError, OperationalError) as error:
+            # Only the kind of error: its text can quote the statement, and so the private link.
+            logger.warning("The survey could not use the database: %s", type(error.__cause__ or error).__name__)
+            return respond(message_screen("unavailable"))
+
+    return guarded
+
+
+@survey_view
 def step(request: HttpRequest, token: str) -> HttpResponse:
-    """Show the current step. A POST first commits its answer, so the reply is both receipt and next step."""
-    if request.method != "POST":
-        return _show(request, find_run(token))
+    return answer(request, token) if request.method == "POST" else _show(request, find_run(token))
+
+
+def answer(request: HttpRequest, token: str) -> HttpResponse:
+    """Commit the answer first, so that the reply is both its receipt and the next step."""
+    # When a connection drops, the server passes on whatever had arrived, and 45 cut short reads as 4.
+    if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
+        return respond(message_screen("unavailable"))
     form = request.POST.dict()
     if run := expected_run(token, form.get("step")):
         with suppress(flow.Refused, StaleStep):
@@ -38,10 +65,12 @@ def step(request: HttpRequest, token: str) -> HttpResponse:
     except flow.Refused as refusal:
         return _show(request, run, sent=form, errors=refusal.errors)
     except StaleStep:
-        return _show(request, find_run(token), _("That step was already saved. Please carry on from here."))
+        return _show(
+            request, find_run(token), _("That step was already saved, so your earlier answer stands. Please carry on.")
+        )
 
 
-@csrf_exempt
+@survey_view
 def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     run, own_path = find_run(token), reverse("survey:step", args=[token])
     if run is None or run.state == State.WITHDRAWN:
@@ -80,12 +109,11 @@ def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: objec
         screen.notice = screen.notice or notice
     else:
         screen = ending_screen(run)
-    holds_nothing = run.state in (State.WITHDRAWN, State.DECLINED)
     return respond(
         screen,
         run.design.study,
         counts=not run.is_preview,
-        withdraw_url="" if holds_nothing else request.path + "withdraw/",
+        can_withdraw=run.state not in (State.WITHDRAWN, State.DECLINED),
         action=request.path,
         step=run.step,
         **form,

@@ -3,7 +3,7 @@
 import secrets
 from html import unescape
 from html.parser import HTMLParser
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urljoin
 
 from django.test import Client
 
@@ -91,7 +91,7 @@ class Walker:
         return self
 
     def withdraw(self):
-        confirmation = Page(self.client.get(self.page.between('<a href="', '">Withdraw')))
+        confirmation = Page(self.client.get(urljoin(self.path, self.page.between('<a href="', '">Withdraw'))))
         return self.post({}, confirmation.forms[0]["action"])
 
     @property
