@@ -2,8 +2,10 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
+from hacal_site.whole_body import refusing_cut_bodies
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hacal_site.settings")
-site = get_wsgi_application()
+site = refusing_cut_bodies(get_wsgi_application())
 
 from studies.survey.shortcut import with_survey_shortcut  # noqa: E402  (its models need Django set up)
 

@@ -14,9 +14,14 @@ from studies.api.errors import TooLarge, field_errors
 MAX_JSON_BYTES = 50_000_000
 
 
-def refuse_past(limit: int, request: Request) -> None:
-    if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
+def data_of(request: Request, limit: int = MAX_JSON_BYTES) -> Any:
+    length = request.META.get("CONTENT_LENGTH")
+    # Django would take a body that comes in chunks for an empty one.
+    if not length and "Transfer-Encoding" in request.headers:
+        raise ParseError("Send the body with a Content-Length, not in chunks.")
+    if int(length or 0) > limit:
         raise TooLarge(f"The request is larger than the limit of {limit // 10**6:,} MB. Send it in parts.")
+    return request.data
 
 
 class JSONParser(parsers.BaseParser):
@@ -27,8 +32,6 @@ class JSONParser(parsers.BaseParser):
     def parse(
         self, stream: IO[bytes], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        assert parser_context
-        refuse_past(MAX_JSON_BYTES, parser_context["request"])
         try:
             return from_json(stream.read(), allow_inf_nan=False)
         except ValueError as error:
@@ -42,6 +45,6 @@ class Body(pydantic.BaseModel):
     @classmethod
     def of(cls, request: Request) -> Self:
         try:
-            return cls.model_validate(request.data)
+            return cls.model_validate(data_of(request))
         except pydantic.ValidationError as error:
             raise field_errors(error) from None

@@ -14,7 +14,7 @@ from analysis.tables.sheet import Sheet
 from analysis.tables.trial_table import read_trials, trials_of
 from analysis.trials import Trials
 from studies.api.advice import OptionalScale
-from studies.api.bodies import Body, refuse_past
+from studies.api.bodies import Body, data_of
 
 MAX_ROWS = 100_000
 POSITIVE_LABEL = "Where labels are names: the one that high answers point to."
@@ -83,8 +83,7 @@ class Receipt(BaseModel):
 def uploaded_trials(request: Request) -> Trials:
     if not request.content_type.startswith("multipart/"):
         return TrialRows.of(request).read()
-    refuse_past(MAX_BYTES, request)
-    form = TrialFile(data=request.data)
+    form = TrialFile(data=data_of(request, MAX_BYTES))
     if unknown := set(request.data) - set(form.fields):
         raise ValidationError(dict.fromkeys(sorted(unknown), f"Not a field here. Use {', '.join(form.fields)}."))
     if len(request.FILES.getlist("file")) > 1:
