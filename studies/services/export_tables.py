@@ -83,4 +83,5 @@ class Export:
 def _frame(rows: QuerySet[Any], key: str, columns: list[Column]) -> pl.DataFrame:
     values = rows.values_list(key, *(column.source or column.name for column in columns))
     schema = {"key": pl.Int64} | {column.name: column.dtype for column in columns}
-    return pl.DataFrame(list(values), schema=schema, orient="row")
+    frame = pl.DataFrame(list(values), schema=schema, orient="row")
+    return frame.with_columns(pl.col(codebook.TIME).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))

@@ -5,11 +5,9 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import IO
 
-import polars as pl
-import xlsxwriter
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
@@ -18,7 +16,7 @@ from analysis.tables.cells import to_csv
 from studies.models import Role, Study, Trial
 from studies.services.access import Visitor, has_role
 from studies.services.audit import log_action
-from studies.services.codebook import TIME
+from studies.services.excel import write_workbook
 from studies.services.export_tables import Export, Part, exported_people, exported_trials
 
 EXCEL_ROWS = 1_048_575
@@ -52,14 +50,7 @@ def workbook(study: Study, user: Visitor, *, restricted: bool = False) -> IO[byt
     """An Excel workbook, in a nameless file that vanishes when it is closed."""
     if exported_trials(study).filter(participant__in=exported_people(study, restricted)).count() > EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} trials, and this study has more. Export it as CSV.")
-    parts = _authorised_parts(study, user, restricted, "Excel")
-    file = TemporaryFile()  # noqa: SIM115
-    with TemporaryDirectory() as scratch:
-        book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch})
-        _fill(book, parts)
-        book.close()
-    file.seek(0)
-    return file
+    return write_workbook(_authorised_parts(study, user, restricted, "Excel"))
 
 
 def _authorised_parts(study: Study, user: Visitor, restricted: bool, form: str) -> Iterator[Part]:
@@ -67,10 +58,6 @@ def _authorised_parts(study: Study, user: Visitor, restricted: bool, form: str) 
         raise PermissionDenied("The restricted export needs its own permission.")
     log_action(study, user, f"Exported the {'restricted' if restricted else 'shareable'} data as {form}")
     return Export(study, exported_trials(study), restricted, fresh_ids=not restricted).parts()
-
-
-def _times_as_text(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.col(TIME).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))
 
 
 class _Pipe(io.RawIOBase):
@@ -114,28 +101,5 @@ def _csv_blocks(parts: Iterator[Part]) -> Iterator[tuple[str, bytes]]:
     for name, frame in parts:
         # Without the byte-order mark, Excel misreads every accent.
         mark = b"" if name in begun else codecs.BOM_UTF8
-        yield name, mark + to_csv(_times_as_text(frame), header=name not in begun)
+        yield name, mark + to_csv(frame, header=name not in begun)
         begun.add(name)
-
-
-def _fill(book: xlsxwriter.Workbook, parts: Iterator[Part]) -> None:
-    bold = book.add_format({"bold": True})
-    last_row: dict[str, int] = {}
-    for name, frame in parts:
-        if name not in last_row:
-            sheet = book.add_worksheet(name)
-            sheet.freeze_panes(1, 0)
-            sheet.set_column(0, frame.width - 1, 20)
-            sheet.write_row(0, 0, frame.columns, bold)
-            last_row[name] = 0
-        sheet, frame = book.get_worksheet_by_name(name), _times_as_text(frame)
-        # Chosen by the column's type, so that no text is ever taken for a formula.
-        writers = [
-            {pl.String: sheet.write_string, pl.Boolean: sheet.write_boolean}.get(type(dtype), sheet.write_number)
-            for dtype in frame.dtypes
-        ]
-        for row, values in enumerate(frame.iter_rows(), start=last_row[name] + 1):
-            for column, value in enumerate(values):
-                if value is not None and value != "" and writers[column](row, column, value):
-                    raise InputError(f"Row {row:,} of the {name} does not fit in Excel. Export the study as CSV.")
-        last_row[name] += frame.height

@@ -138,3 +138,6 @@ def test_every_page_fits_a_phone_and_passes_axe(page, live_server, study):
         assert page.goto(live_server.url + path).ok
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path
         assert Axe().run(page).response["violations"] == [], path
+    page.emulate_media(color_scheme="dark")
+    page.goto(live_server.url + study.get_absolute_url())
+    assert Axe().run(page).response["violations"] == []

@@ -113,7 +113,7 @@ def test_the_restricted_export_needs_its_permission_and_is_logged(client, owner,
 
 
 def test_text_stays_text_and_numbers_stay_numbers(study, download):
-    texts = ["Zoë 😀\nline two", "{=1+1}", '=HYPERLINK("http://example.org")', "+1", "@sum", "-ish"]
+    texts = ["Zoë 😀\nline two", "{=1+1}", "<r>1 < 2</r>", '=HYPERLINK("http://example.org")', "+1", "@sum", "-ish"]
     for number, text in enumerate(texts):
         person = make_participant(study, trials=2, platform_id=f"0012e{number:019}")
         Feedback.objects.create(participant=person, problem=text)
@@ -125,7 +125,7 @@ def test_text_stays_text_and_numbers_stay_numbers(study, download):
     assert (people["platform_id"][0].value, trials["response_1"][1].value) == ("0012e" + "0" * 19, -0.63)
     archive = download(contents="restricted")
     assert unzipped(archive)["participants"].startswith(b"\xef\xbb\xbf")
-    assert tables(archive)["participants"]["problem"].to_list() == texts[:2] + [f"'{text}" for text in texts[2:]]
+    assert tables(archive)["participants"]["problem"].to_list() == texts[:3] + [f"'{text}" for text in texts[3:]]
     assert tables(archive)["trials"]["response_1"][1] == "-0.63"
 
 
