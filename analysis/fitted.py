@@ -134,6 +134,7 @@ class PowerPoint(Record):
     people_per_arm: int  # who complete the study
     power: float
     power_at_half: float
+    with_more_arms: dict[int, tuple[float, float]] = {}  # both figures by the number of arms, corrected for the tests
 
 
 class Optimisation(Record):

@@ -12,7 +12,8 @@ from analysis.scale import Floats
 
 SIZES = (10, 15, 20, 30, 40, 50, 75, 100, 125, 150, 200, 250, 300, 400, 500, 750, 1000, 1500, 2000, 3000, 5000, 10_000)
 LARGEST_SIMULATED = 50
-STUDIES, PERMUTATIONS = 1000, 199
+STUDIES, PERMUTATIONS = 1000, 299
+MOST_ARMS = 6
 TARGET_POWER = 0.8
 
 
@@ -26,19 +27,22 @@ def simulate_power(before: Floats, baseline: Floats, treated: Floats, effect: fl
     outcomes = np.stack([baseline - baseline.mean(), treated - treated.mean()])
     draws = rng.integers(len(before), size=(2 * LARGEST_SIMULATED, STUDIES))
 
-    def rejections(people: int, difference: float) -> float:
+    def rejections(people: int, difference: float) -> list[float]:
         # Past a few dozen people, power depends only on the effect times the root of the size. So a large study is
         # simulated as a smaller one with a larger effect.
         size = min(people, LARGEST_SIMULATED)
         arm, drawn = np.arange(2 * size)[:, None] % 2, draws[: 2 * size]
         after = outcomes[arm, drawn] + arm * difference * math.sqrt(people / size)
         test = permutation_test(after, before[drawn], arm[:, 0] == 1, permutations=PERMUTATIONS, seed=seed)
-        return float((test.p_value <= ALPHA).mean())
+        # Holm's correction at its strictest: the other arms are taken to have no effect.
+        return [float((test.p_value <= ALPHA / (arms - 1) + 1e-12).mean()) for arms in range(2, MOST_ARMS + 1)]
 
-    return [
-        PowerPoint(people_per_arm=size, power=rejections(size, effect), power_at_half=rejections(size, effect / 2))
-        for size in SIZES
-    ]
+    curve = []
+    for people in SIZES:
+        (full, half), *more = zip(rejections(people, effect), rejections(people, effect / 2), strict=True)
+        more_arms = dict(enumerate(more, start=3))
+        curve.append(PowerPoint(people_per_arm=people, power=full, power_at_half=half, with_more_arms=more_arms))
+    return curve
 
 
 @dataclass(frozen=True)
@@ -66,12 +70,15 @@ def plan_study(
         raise InputError("Dropout must be at least 0 and less than 1.")
     if cost_cents < 0 or (budget_cents or 0) < 0:
         raise InputError("A cost or a budget cannot be negative.")
+    if not 2 <= arms <= MOST_ARMS:
+        raise InputError(f"A plan needs from 2 to {MOST_ARMS} arms.")
     rows = []
     for point in optimisation.power_curve:
         recruits = arms * math.ceil(round(point.people_per_arm / (1 - dropout), 6))
         cost = recruits * cost_cents
         affordable = budget_cents is None or cost <= budget_cents
-        rows.append(PlanRow(point.people_per_arm, recruits, cost, point.power, point.power_at_half, affordable))
+        full, half = (point.power, point.power_at_half) if arms == 2 else point.with_more_arms[arms]
+        rows.append(PlanRow(point.people_per_arm, recruits, cost, full, half, affordable))
 
     enough = next((row for row in rows if row.power >= TARGET_POWER), None)
     if optimisation.verdict != "gain":

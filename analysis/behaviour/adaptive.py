@@ -23,8 +23,10 @@ def _activation_loss(outputs: Tensor, targets: Tensor) -> Tensor:
 
 def _integration_loss(outputs: Tensor, targets: Tensor) -> Tensor:
     _, change, first, advice, step = targets.split(1, 1)
-    chance, mean = mixture.likelihood(outputs, first, advice, first + change, step)
-    return WEIGHT_ON_MEAN * (mean - (first + change)[:, 0]).square() - (chance + 1e-5).log()
+    predicted, second = mixture.Mixture.of(outputs, first, advice), first + change
+    answers, chances = predicted.points()
+    miss = (answers * chances).sum(1) - second[:, 0]
+    return WEIGHT_ON_MEAN * miss.square() - (predicted.likelihood(second, step) + 1e-5).log()
 
 
 def _nudge_logits(outputs: Tensor) -> Tensor:
@@ -36,7 +38,9 @@ class Adaptive:
     integration = Recipe(
         (32, 16), mixture.OUTPUTS, _integration_loss, learning_rate=5e-3, batch=128, patience=3, weight_decay=0.7
     )
-    spread = torch.tensor(1.0)
+    # The situation, the person's regression and how often they move come first. Their finer habits count for less,
+    # or a few people would be learnt by heart.
+    spread = torch.tensor([1.0] * 19 + [0.5] * 14)
 
     def norms(self, seen: Observations, training: Tensor) -> Norms:
         answers = (100 * (seen.situation.first + seen.change)[training & seen.activated]).round()
@@ -56,7 +60,7 @@ class Adaptive:
     def features(self, situation: Situation, context: Tensor) -> Tensor:
         first, advice = situation.first, situation.advice
         agrees, gap = torch.where(advice >= 0, 1.0, -1.0), advice - first
-        answer = [first, first == 0, first == 1, (0.98 * first).atanh(), (0.15 - first).relu()]
+        answer = [first, first == 0, first == 1, mixture.to_evidence(first), (0.15 - first).relu()]
         relation = [advice, advice.abs(), agrees, first * agrees, first * (-advice).relu()]
         distance = [gap.abs(), gap.relu(), gap.abs().clamp(max=0.15)]
         return torch.column_stack([*answer, *relation, *distance, history.history_features(situation, context)])
@@ -67,7 +71,7 @@ class Adaptive:
 
     def forecast(self, situation: Situation, activation: Tensor, integration: Tensor, norms: Norms) -> Forecast:
         moves, first = activation[:, :1].sigmoid(), situation.first
-        moved, chances = mixture.points(integration, first, situation.advice)
+        moved, chances = mixture.Mixture.of(integration, first, situation.advice).points()
         nudged = (first + norms["nudge"] * torch.tensor([[-1.0], [0.0], [1.0]])).clamp(max=1)
         # Answers land on the slider's notches. Gradients pass straight through the rounding.
         notched = moved + ((moved / norms["step"]).round() * norms["step"] - moved).detach()

@@ -16,8 +16,9 @@ from analysis.behaviour.observations import Situation, tensor
 FIRST_KNOTS = np.array([0, 0.25, 0.5, 0.7, 0.87, 1])
 CONFIDENCE_KNOTS = np.array([0, 0.2, 0.4, 0.6, 0.75, 0.87, 0.95, 1])
 SHAPE = (2, len(FIRST_KNOTS), len(CONFIDENCE_KNOTS))  # advice that agrees or not, first answer, confidence
-# Neighbouring knots are drawn together as if by this many trials, so beyond the data the correction levels off.
-STIFFNESS = 4.0
+# The cost, in trials, of a step between neighbouring knots and of a bend along the confidence. The first levels the
+# correction off beyond the data. The second irons out ripples of noise, in which the optimiser would settle.
+STEP_COST, BEND_COST = 2.0, 40.0
 
 
 def fit_correction(situation: Situation, misses: Tensor, person: NDArray[np.int64], seed: int) -> Tensor:
@@ -29,7 +30,7 @@ def fit_correction(situation: Situation, misses: Tensor, person: NDArray[np.int6
     starts = np.arange(0, knots.size + 1, knots.shape[1])
     basis = sparse.csr_array((shares.ravel(), knots.ravel(), starts), shape=(len(knots), np.prod(SHAPE)))
     weights = np.random.default_rng(seed).exponential(size=(len(misses), person.max() + 1))
-    penalty, tables = STIFFNESS * _roughness(), []
+    penalty, tables = _roughness(), []
     for weight, missed in zip(weights / weights.mean(axis=0), misses.numpy(), strict=True):
         weighted = basis.T * weight[person]
         tables.append(np.linalg.solve((weighted @ basis).toarray() + penalty, weighted @ missed))
@@ -62,4 +63,5 @@ def _roughness() -> np.ndarray:
     count = int(np.prod(SHAPE))
     unit = np.eye(count).reshape(*SHAPE, count)
     steps = np.vstack([np.diff(unit, axis=axis).reshape(-1, count) for axis in (1, 2)])
-    return steps.T @ steps + 1e-4 * np.eye(count)
+    bends = np.diff(unit, n=2, axis=2).reshape(-1, count)
+    return STEP_COST * steps.T @ steps + BEND_COST * bends.T @ bends + 1e-4 * np.eye(count)

@@ -1,47 +1,67 @@
-"""Where an activated answer lands: on a landmark of the slider, or in one of two logistic humps.
+"""Where an activated answer lands: on a landmark of the slider, or in one of three logistic humps.
 
-The landmarks are the advice, either end and the midpoint. Network outputs have shape (members, OUTPUTS, trials), and
-answers are in the direction of the first answer.
+The landmarks are the advice, either end and the midpoint. Two humps are for people who average their answer with the
+advice, and lie on the slider's own scale. The last is for people who add up evidence, and lies on the scale of log
+odds. Network outputs have shape (members, OUTPUTS, trials), and answers are in the direction of the first answer.
 """
+
+from dataclasses import dataclass
+from typing import Self
 
 import torch
 from torch import Tensor
 
-HUMPS, LANDMARKS = 2, 4
+LANDMARKS, HUMPS = 4, 3
 OUTPUTS = LANDMARKS + 4 * HUMPS
 NARROWEST = 0.02
+SHRINK = 0.98  # keeps the ends of the slider at finite log odds
+# Before training, in log odds. Copying the advice starts likelier than the rest: a narrow hump would stand in for it.
+_FIRST_GUESS = torch.tensor([-1.0, -4, -4, -4, 0, 0, -2])[:, None]
 # A hump is stood for by the means of eight equally likely slices of the standard logistic.
 _EDGES = torch.linspace(0, 1, 9)
-_SLICES = 8 * (torch.xlogy(_EDGES, _EDGES) + torch.xlogy(1 - _EDGES, 1 - _EDGES)).diff()
+_SLICES = 8 * (torch.xlogy(_EDGES, _EDGES) + torch.xlogy(1 - _EDGES, 1 - _EDGES)).diff()[:, None]
 
 
-def points(outputs: Tensor, first: Tensor, advice: Tensor) -> tuple[Tensor, Tensor]:
-    """The answers and their chances, each of shape (members, points, trials)."""
-    chances, landmarks, centres, widths = _parts(outputs, first, advice)
-    spread = (centres[:, :, None] + widths[:, :, None] * _SLICES[:, None]).flatten(1, 2).clamp(-1, 1)
-    shares = (chances[:, LANDMARKS:] / len(_SLICES)).repeat_interleave(len(_SLICES), 1)
-    return torch.cat([landmarks, spread], 1), torch.cat([chances[:, :LANDMARKS], shares], 1)
+def to_evidence(answers: Tensor) -> Tensor:
+    return (SHRINK * answers).atanh()
 
 
-def likelihood(outputs: Tensor, first: Tensor, advice: Tensor, second: Tensor, step: Tensor) -> tuple[Tensor, Tensor]:
-    """The chance of the slider's notch at `second`, and the mean answer, each of shape (members, trials)."""
-    chances, landmarks, centres, widths = _parts(outputs, first, advice)
-    # What would fall beyond an end of the slider stops there.
-    low, high = (torch.where(edge.abs() > 1, 1000 * edge, edge) for edge in (second - step / 2, second + step / 2))
-    in_hump = ((high - centres) / widths).sigmoid() - ((low - centres) / widths).sigmoid()
-    on_landmark = (low < landmarks) & (landmarks <= high)
-    softplus = torch.nn.functional.softplus
-    hump_means = widths * (softplus((centres + 1) / widths) - softplus((centres - 1) / widths)) - 1
-    chance = (chances * torch.cat([on_landmark, in_hump], 1)).sum(1)
-    return chance, (chances * torch.cat([landmarks, hump_means], 1)).sum(1)
+@dataclass(frozen=True)
+class Mixture:
+    chances: Tensor  # of each landmark, then of each hump
+    landmarks: Tensor
+    centres: Tensor
+    widths: Tensor
 
+    @classmethod
+    def of(cls, outputs: Tensor, first: Tensor, advice: Tensor) -> Self:
+        on_landmark, in_hump, offset, weight, width = outputs.split([LANDMARKS, HUMPS, HUMPS, HUMPS, HUMPS], 1)
+        first, advice = first.expand(len(outputs), 1, -1), advice.expand(len(outputs), 1, -1)
+        end = torch.ones_like(advice)
+        start, pull = (
+            torch.cat([first, first, to_evidence(first)], 1),
+            torch.cat([advice - first, advice - first, to_evidence(advice)], 1),
+        )
+        return cls(
+            chances=(torch.cat([on_landmark, in_hump], 1) + _FIRST_GUESS).softmax(1),
+            landmarks=torch.cat([advice, end, -end, 0 * end], 1),
+            centres=start + 0.5 * offset + (0.5 + 0.5 * weight) * pull,
+            widths=NARROWEST + (width - 2).sigmoid(),
+        )
 
-def _parts(outputs: Tensor, first: Tensor, advice: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-    on_landmark, in_hump, offset, weight, width = outputs.split([LANDMARKS, HUMPS, HUMPS, HUMPS, HUMPS], 1)
-    # Landmarks start rare, so that the data has to speak for them.
-    chances = torch.cat([on_landmark - 4, in_hump], 1).softmax(1)
-    advice = advice.expand(len(outputs), 1, -1)
-    end = torch.ones_like(advice)
-    landmarks = torch.cat([advice, end, -end, 0 * end], 1)
-    centres = first + 0.3 * offset + (0.5 + 0.5 * weight) * (advice - first)
-    return chances, landmarks, centres, NARROWEST + (width - 2).sigmoid()
+    def points(self) -> tuple[Tensor, Tensor]:
+        """The answers and their chances, each of shape (members, points, trials)."""
+        averaged, added = (self.centres[:, :, None] + self.widths[:, :, None] * _SLICES).split([2, 1], 1)
+        shares = (self.chances[:, LANDMARKS:, None] / len(_SLICES)).expand(-1, -1, len(_SLICES), -1).flatten(1, 2)
+        answers = torch.cat([self.landmarks, averaged.flatten(1, 2), added[:, 0].tanh() / SHRINK], 1).clamp(-1, 1)
+        return answers, torch.cat([self.chances[:, :LANDMARKS], shares], 1)
+
+    def likelihood(self, second: Tensor, step: Tensor) -> Tensor:
+        """The chance of the slider's notch at `second`, shape (members, trials)."""
+        return (self.chances * (self._below(second + step / 2) - self._below(second - step / 2))).sum(1)
+
+    def _below(self, edge: Tensor) -> Tensor:
+        edge = edge.expand(len(self.chances), 1, -1)
+        # What would fall beyond an end of the slider stops there.
+        in_scales = torch.where(edge.abs() > 1, 1000 * edge, torch.cat([edge, edge, to_evidence(edge.clamp(-1, 1))], 1))
+        return torch.cat([self.landmarks <= edge, ((in_scales - self.centres) / self.widths).sigmoid()], 1)

@@ -34,7 +34,12 @@ def planned(powers=(0.5, 0.85, 0.99), verdict="gain", **options):
 def test_the_plan_advises_the_smallest_study_with_enough_power():
     advised = planned(budget_cents=75_000).advised
     assert (advised.people_per_arm, advised.to_recruit, advised.cost_cents) == (100, 250, 75_000)
-    assert planned(arms=3).advised.to_recruit == 375
+
+
+def test_a_further_arm_needs_a_larger_study():
+    optimisation = Optimisation.model_construct(power_curve=list(power_by_size(0.3).values()), verdict="gain")
+    two, three = (plan_study(optimisation, dropout=0, cost_cents=1, budget_cents=None, arms=n).advised for n in (2, 3))
+    assert (two.to_recruit, three.to_recruit) == (2 * 200, 3 * 250)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +57,9 @@ def test_the_plan_says_when_no_study_is_worth_running(options, reason):
     assert len(plan.rows) == 3
 
 
-@pytest.mark.parametrize("options", [{"dropout": 1}, {"dropout": -0.1}, {"cost_cents": -1}, {"budget_cents": -1}])
+@pytest.mark.parametrize(
+    "options", [{"dropout": 1}, {"dropout": -0.1}, {"cost_cents": -1}, {"budget_cents": -1}, {"arms": 1}]
+)
 def test_impossible_plans_are_refused(options):
     with pytest.raises(InputError):
         planned(**options)

@@ -20,9 +20,8 @@ def test_the_recommended_policy_gets_most_of_the_best_sigmoids_gain(name, model)
 
 @both_models
 def test_few_seeds_claim_a_gain_for_people_who_ignore_confidence(model):
-    claims = {"sigmoid": 0, "responsive": 0, "aligned": 0}
+    population, claims = POPULATIONS["ignore-confidence"], {"sigmoid": 0, "responsive": 0, "aligned": 0}
     for seed in range(20):
-        population = POPULATIONS["ignore-confidence"]
         result = optimised(simulate_trials(population, 250, seed=seed), model=model, seed=seed)
         # Changing sides does reach these people, so a claim for the aligned policy is false only if it is untrue.
         real = {"aligned": true_gain(population, result.prediction("aligned").policy, people=2000) > result.min_gain}
