@@ -25,9 +25,12 @@ def analysed_trials(study: Study) -> QuerySet[Trial]:
 def trial_frame(trials: QuerySet[Trial]) -> pl.DataFrame:
     """Stored trials on the -1 to 1 scale. `participant` holds the primary key."""
     schema = TRIAL_SCHEMA | {"participant": pl.Int64}
-    frame = pl.DataFrame(list(trials.values_list(*schema)), schema=schema, orient="row")
+    return from_hundredths(pl.DataFrame(list(trials.values_list(*schema)), schema=schema, orient="row"))
+
+
+def from_hundredths(stored: pl.DataFrame) -> pl.DataFrame:
     # Polars divides by multiplying with the reciprocal, which can miss the nearest float.
-    return frame.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
+    return stored.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
 
 
 def load_trials(study: Study) -> Trials:
@@ -59,4 +62,4 @@ def data_marker(study: Study) -> str:
     assigned = Q(arm__isnull=False) | Q(trials_done__gt=0)
     people = Participant.objects.counted().filter(assigned, study__in=pool_of(study)).order_by("pk")
     rows = people.values_list("pk", "state", "trials_done", "exclusion_reason", "consent_revoked", *DEMOGRAPHIC_FIELDS)
-    return hashlib.sha256(repr(list(rows)).encode()).hexdigest()
+    return hashlib.sha256(repr((study.created_at, list(rows))).encode()).hexdigest()

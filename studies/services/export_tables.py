@@ -12,7 +12,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from studies.models import Participant, Study, Trial
 from studies.services import codebook
 from studies.services.codebook import Column, allowed
-from studies.services.dataset import STORED_IN_HUNDREDTHS
+from studies.services.dataset import from_hundredths
 
 TRIALS_AT_A_TIME = 10_000
 PEOPLE_AT_A_TIME = 500
@@ -59,7 +59,7 @@ class Export:
     def _parts_for(self, keys: list[int]) -> Iterator[Part]:
         columns = allowed(codebook.TRIAL_COLUMNS, self.restricted)
         trials = _frame(self.trials.filter(participant__in=keys), "participant", columns).sort("task", "position")
-        trials = trials.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
+        trials = from_hundredths(trials)
         # After the trials, so that someone who withdraws during a long export is left out.
         people = self._people(keys)
         rows = people.drop("arm").join(trials, on="key", maintain_order="left_right")

@@ -2,7 +2,7 @@
 
 import polars as pl
 from django.db import connection, transaction
-from django.db.models import Count, OuterRef, Subquery
+from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from analysis.errors import InputError
 from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, Trials
@@ -16,6 +16,7 @@ from studies.services.design import new_study
 from studies.services.revisions import lock_study
 
 KEY = ["participant", "task", "position"]
+NAMES_IN_A_QUERY = 900
 
 
 def study_for_import(slug: str, simulated: bool = False) -> Study:
@@ -35,20 +36,28 @@ def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> i
     lock_study(study)
     if study.items.exists():
         raise InputError(f"The study {study} has a survey of its own. Import into a new study, and pool the two.")
-    arms = _store_arms(study, trials.table)
-    people = _store_people(study, trials.table, arms)
+    _store_people(study, trials.table, _store_arms(study, trials.table))
     # People who withdrew stay withdrawn when their file is imported again.
-    table = trials.table.rename({"participant": "name"}).join(people, on="name", maintain_order="left")
-    _store_demographics(study, table)
-    new = _not_yet_stored(study, table)
+    people = _named_in(trials.table, study).filter(consent_revoked=False).exclude(state=State.WITHDRAWN)
+    # Locked, so that nobody is erased while their trials are being added.
+    keys = list(people.select_for_update().values_list("platform_id", "pk"))
+    table = trials.table.rename({"participant": "name"}).join(
+        pl.DataFrame(keys, {"name": pl.String, "participant": pl.Int64}, orient="row"), on="name", maintain_order="left"
+    )
+    _store_demographics(people, table)
+    new = _not_yet_stored(people, table)
     if new.height:
         _insert(new)
         finished = Trial.objects.filter(participant=OuterRef("pk")).values("participant").annotate(n=Count("pk"))
-        study.participants.filter(is_imported=True).exclude(state=State.WITHDRAWN).update(
-            trials_done=Subquery(finished.values("n"))
-        )
+        people.update(trials_done=Subquery(finished.values("n")))
         log_action(study, user, f"Imported {new.height:,} trials")
     return new.height
+
+
+def _named_in(table: pl.DataFrame, study: Study) -> QuerySet[Participant]:
+    """The table's people, so that one more trial costs little in a large study. For a large table, everyone."""
+    names, people = table["participant"].unique(), study.participants.counted()
+    return people.filter(platform_id__in=names.to_list()) if len(names) <= NAMES_IN_A_QUERY else people
 
 
 def _store_arms(study: Study, table: pl.DataFrame) -> dict[str, int]:
@@ -57,23 +66,19 @@ def _store_arms(study: Study, table: pl.DataFrame) -> dict[str, int]:
     return dict(study.arms.values_list("name", "pk"))
 
 
-def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> pl.DataFrame:
-    known = set(study.participants.counted().values_list("platform_id", flat=True))
+def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> None:
+    known = set(_named_in(table, study).values_list("platform_id", flat=True))
     first_rows = table.unique("participant", keep="first", maintain_order=True)
     Participant.objects.bulk_create(
         Participant(study=study, platform_id=name, arm_id=arms.get(arm), is_imported=True, state=State.COMPLETED)
         for name, arm in first_rows.select("participant", "arm").iter_rows()
         if name not in known
     )
-    # Locked, so that nobody is erased while their trials are being added.
-    present = study.participants.counted().exclude(state=State.WITHDRAWN).filter(consent_revoked=False)
-    rows = list(present.select_for_update().values_list("platform_id", "pk"))
-    return pl.DataFrame(rows, schema={"name": pl.String, "participant": pl.Int64}, orient="row")
 
 
-def _store_demographics(study: Study, table: pl.DataFrame) -> None:
+def _store_demographics(people: QuerySet[Participant], table: pl.DataFrame) -> None:
     fields = list(DEMOGRAPHIC_SCHEMA)
-    stored = Demographics.objects.filter(participant__study=study).in_bulk()
+    stored = Demographics.objects.filter(participant__in=people).in_bulk()
     changed = []
     given = table.group_by("participant", "name", maintain_order=True).agg(pl.col(fields).drop_nulls().unique())
     for row in given.iter_rows(named=True):
@@ -90,8 +95,8 @@ def _store_demographics(study: Study, table: pl.DataFrame) -> None:
     )
 
 
-def _not_yet_stored(study: Study, table: pl.DataFrame) -> pl.DataFrame:
-    stored = trial_frame(Trial.objects.filter(participant__study=study))
+def _not_yet_stored(people: QuerySet[Participant], table: pl.DataFrame) -> pl.DataFrame:
+    stored = trial_frame(Trial.objects.filter(participant__in=people))
     clashes = table.join(stored, on=KEY, how="semi").join(stored, on=list(TRIAL_SCHEMA), how="anti")
     if clashes.height:
         clash = clashes.row(0, named=True)

@@ -1,8 +1,10 @@
 """A study's results as they stand."""
 
+from functools import lru_cache
 from typing import Any
 
 from analysis.results import describe
+from analysis.settings import Settings
 from studies.models import Study
 from studies.services.dataset import data_marker, load_trials
 from workers.models import Result
@@ -19,9 +21,13 @@ def is_out_of_date(result: Result) -> bool:
 
 def current_results(study: Study) -> dict[str, Any]:
     """The keys of results.json, all from one set of data: that of the last job, or today's if nothing is trained."""
-    result = latest_result(study)
-    out_of_date = result is not None and is_out_of_date(result)
-    if result and (result.optimisation_id or not out_of_date):
-        return result.summary | {"out_of_date": out_of_date, "job": result.pk}
-    described = describe(load_trials(study), study_settings(study))
-    return described.model_dump(mode="json") | {"out_of_date": False, "job": None}
+    result, marker = latest_result(study), data_marker(study)
+    if result and (result.optimisation_id or result.data_marker == marker):
+        return result.summary | {"out_of_date": result.data_marker != marker, "job": result.pk}
+    return _described(study, marker, study_settings(study)) | {"out_of_date": False, "job": None}
+
+
+@lru_cache(maxsize=16)
+def _described(study: Study, marker: str, settings: Settings) -> dict[str, Any]:
+    """Kept until the marker changes, since programs poll for results."""
+    return describe(load_trials(study), settings).model_dump(mode="json")
