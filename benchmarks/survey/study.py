@@ -3,5 +3,5 @@
 from analysis.policies import PRESETS
 from tests.factories import make_study
 
-study = make_study(slug="bench", items=32, arms=("baseline", "bolder"), places=100_000)
+study = make_study(slug="bench", items=32, arms=("baseline", "bolder"), places=1000)
 study.arms.filter(is_baseline=False).update(policy=PRESETS["paper"].as_dict())

@@ -11,16 +11,16 @@ from studies.services.money import money
 
 # The question, the statement, the right option and the wrong one.
 FACTS = [
-    ("Which is heavier?", "A litre of water, or a litre of cooking oil?", "Water", "Cooking oil"),
-    ("Which is larger?", "Two thirds, or five eighths?", "Two thirds", "Five eighths"),
+    ("Which is heavier?", "A litre of cooking oil, or a litre of water?", "Water", "Cooking oil"),
+    ("Which is larger?", "Five eighths, or two thirds?", "Two thirds", "Five eighths"),
     ("Which came first?", "The first telephone call, or the first powered flight?", "The telephone", "The flight"),
     ("Which covers more of the Earth?", "Africa, or North America?", "Africa", "North America"),
-    ("Which has more?", "Bones in an adult's body, or keys on two pianos?", "Bones", "Piano keys"),
+    ("Which are there more of?", "Keys on two pianos, or bones in an adult?", "Bones", "Piano keys"),
     ("Which is longer?", "A day on Mars, or a day on Earth?", "A day on Mars", "A day on Earth"),
     ("Which is more likely?", "Among 25 strangers, do any two share a birthday?", "Two of them do", "None of them do"),
-    ("Which is further north?", "Rome, or New York City?", "Rome", "New York City"),
+    ("Which is further north?", "New York City, or Rome?", "Rome", "New York City"),
     ("Which is further east?", "Bristol, or Edinburgh?", "Bristol", "Edinburgh"),
-    ("Which came first?", "Teaching at Oxford, or the Aztec capital's founding?", "Oxford", "The Aztec capital"),
+    ("Which came first?", "The Aztec capital, or teaching at Oxford?", "Oxford", "The Aztec capital"),
 ]
 # How many more there are of the commoner shape, among 60.
 SHAPE_MARGINS = [24, 18, 14, 12, 10, 8, 6, 6, 4, 4, 2, 2]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import Q
 
 from studies.models import Participant, Study
@@ -38,11 +38,21 @@ class Arrival:
         return self.is_bot == study.is_simulated and not self.is_test_run(study)
 
 
-@transaction.atomic
 def admit(study: Study, arrival: Arrival) -> Participant:
-    study = hold_places(study)
     if own_run := _own_run(study, arrival):
         return own_run
+    try:
+        return _enrol(study, arrival)
+    except (IntegrityError, NotAdmitted):
+        # They may have just come in by another tab, and even have taken the last place.
+        if own_run := _own_run(study, arrival):
+            return own_run
+        raise
+
+
+@transaction.atomic
+def _enrol(study: Study, arrival: Arrival) -> Participant:
+    study = hold_places(study)
     counts = arrival.counts(study)
     if reason := closed_reason(study, needs_place=counts):
         raise NotAdmitted(reason)

@@ -7,9 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count
 
-from studies.models import Participant
-from studies.services.enrolment import holds_place
-from studies.services.places import hold_places
+from studies.services.places import hold_places, place_holders
 from studies.survey.run import Run
 from studies.survey.store import advance
 
@@ -29,8 +27,7 @@ def assign_arm(run: Run, **changes: Any) -> Run:
     changes |= {"seed": secrets.randbits(63), "answers_left": design.trials * design.answers_per_trial}
     if run.is_preview or len(weights) == 1:
         return advance(run, arm_id=run.arm_id or draw_arm(weights, {}), **changes)
+    counts = place_holders(design.study).values_list("arm").annotate(Count("pk"))
     with transaction.atomic():
-        study = hold_places(design.study)
-        holders = Participant.objects.counted().filter(holds_place(study), study=study)
-        counts = dict(holders.values_list("arm").annotate(Count("pk")))
-        return advance(run, arm_id=draw_arm(weights, counts), **changes)
+        hold_places(design.study)
+        return advance(run, arm_id=draw_arm(weights, dict(counts)), **changes)

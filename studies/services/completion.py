@@ -1,6 +1,6 @@
 """The two ways in which a person ends a study that they have begun."""
 
-from contextlib import suppress
+from dataclasses import replace
 
 from django.db import transaction
 from django.utils import timezone
@@ -11,7 +11,7 @@ from studies.services.erasure import erase_participant
 from studies.services.scoring import earned_cents
 from studies.survey.pages import AFTER_TRIALS
 from studies.survey.run import Run
-from studies.survey.store import StaleStep, advance
+from studies.survey.store import advance
 
 
 @transaction.atomic
@@ -26,7 +26,7 @@ def bonus_of(run: Run) -> int:
     """What a finished run is owed, or what a preview would have been."""
     if run.is_preview:
         return earned_cents(run.design.study, run.pk)
-    return Bonus.objects.values_list("cents", flat=True).get(participant=run.pk)
+    return sum(Bonus.objects.filter(participant=run.pk).values_list("cents", flat=True))
 
 
 def has_earned_pay(run: Run) -> bool:
@@ -38,10 +38,10 @@ def has_earned_pay(run: Run) -> bool:
 def withdraw(run: Run) -> None:
     """Whoever has done the trials keeps their pay and bonus, so that objecting to the debrief costs nothing."""
     participant = Participant.objects.select_for_update().get(pk=run.pk)
-    if participant.state == State.WITHDRAWN:
+    # Another tab may have moved on since the run was read.
+    run = replace(run, **{name: getattr(participant, name) for name in ("token", "seed", "state", "page", "step")})
+    if run.state == State.WITHDRAWN:
         return
-    if has_earned_pay(run):
-        run.step = participant.step
-        with suppress(StaleStep):
-            complete(run)
+    if run.state == State.ACTIVE and has_earned_pay(run):
+        complete(run)
     erase_participant(participant)

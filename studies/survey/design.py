@@ -1,9 +1,10 @@
 """A study's design, read once by each process and kept until `Study.revision` rises."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from hashlib import sha256
+from typing import Literal
 
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
@@ -15,6 +16,7 @@ from studies.models.design import StimulusKind
 from studies.models.study import AdviceSource
 from studies.services.money import money
 from studies.survey.pages import pages_of
+from studies.survey.sql import execute, row_lock
 from studies.survey.texts import render_texts
 
 
@@ -75,9 +77,20 @@ def design_of(study: Study) -> Design:
     return design_at(study.pk, study.revision, study.created_at)
 
 
-@lru_cache(maxsize=32)
+def find_design(column: Literal["id", "slug"], value: int | str, *, lock: bool = False) -> Design | None:
+    """The design as it is now, for the price of reading its revision."""
+    statement = f"SELECT id, revision, created_at FROM studies_study WHERE {column} = %s{row_lock() * lock}"
+    row = execute(statement, [value]).fetchone()
+    return design_at(*row) if row else None
+
+
 def design_at(study_id: int, revision: int, created_at: datetime) -> Design:
-    """The time of creation tells apart two studies with one id, as after a backup is restored."""
+    """The time of creation tells apart two studies with one id. SQLite gives it without its zone."""
+    return _load(study_id, revision, created_at.replace(tzinfo=UTC))
+
+
+@lru_cache(maxsize=32)
+def _load(study_id: int, revision: int, created_at: datetime) -> Design:
     study = Study.objects.get(pk=study_id)
     arms = {
         arm.pk: LiveArm(arm.name, parse_policy(arm.policy), arm.weight, arm.noise)
@@ -115,7 +128,7 @@ def design_at(study_id: int, revision: int, created_at: datetime) -> Design:
 
 def _card(study: Study, item: Item) -> Card:
     key = salted_hmac("survey item", f"{item.pk} {item.image.name}").hexdigest()[:20]
-    image_url = reverse("survey:image", args=[study.pk, key]) if item.kind == StimulusKind.IMAGE else ""
+    image_url = reverse("survey:image", args=[study.slug, key]) if item.kind == StimulusKind.IMAGE else ""
     return Card(item, key, item.question or study.question, image_url)
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from studies.models import Study
 from studies.models.participant import State
 from studies.models.study import Recruitment
-from studies.services.completion import bonus_of, has_earned_pay
+from studies.services.completion import bonus_of
 from studies.services.money import money
 from studies.survey.design import Design
 from studies.survey.rendering import Screen
@@ -109,7 +109,7 @@ def ending_screen(run: Run) -> Screen:
     if run.state == State.COMPLETED:
         return completion_screen(design, bonus_of(run))
     screen = message_screen(run.state, design.study)
-    if has_earned_pay(run):
+    if run.page == "finished":
         owed = completion_screen(design, bonus_of(run)).context
         screen.context = owed | {"message": screen.context["message"]}
     if run.page != "consent":

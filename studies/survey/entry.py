@@ -11,7 +11,7 @@ from studies.models.study import Recruitment, Status
 from studies.services.admission import PROLIFIC_ID, Arrival, NotAdmitted, admit
 from studies.services.enrolment import PROLIFIC_PARAMETERS, private_path
 from studies.services.places import closed_reason
-from studies.survey.design import design_of
+from studies.survey.design import design_of, find_design
 from studies.survey.endings import message_screen
 from studies.survey.rendering import respond
 from studies.survey.rendering import translate as _
@@ -31,9 +31,9 @@ def bot_key(study: Study) -> str:
 
 @survey_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = Study.objects.filter(slug=slug).first()
-    if study is None:
+    if (design := find_design("slug", slug)) is None:
         return respond(message_screen("unknown_link"))
+    study = design.study
     try:
         return _enter(request, study, _arrival(request, study))
     except NotAdmitted as refusal:

@@ -69,6 +69,4 @@ def find_run(token: str) -> Run | None:
     if row is None:
         return None
     study_id, revision, created_at, last_seen_at, *fields = row
-    # SQLite gives times without their zone.
-    design = design_at(study_id, revision, created_at.replace(tzinfo=UTC))
-    return Run(design, token, last_seen_at.replace(tzinfo=UTC), *fields)
+    return Run(design_at(study_id, revision, created_at), token, last_seen_at.replace(tzinfo=UTC), *fields)

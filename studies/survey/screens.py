@@ -54,7 +54,7 @@ def page_screen(design: Design, page: str) -> Screen:
         return Screen("questions", title, {"questions": questions})
     context: dict[str, Any] = {"text": Markup(design.texts[page]), "lead": "", "points": []}
     if page in ("welcome", "consent"):
-        return Screen(page, title, context | {"facts": _facts(design), "contact": study.contact, "asks_id": False})
+        return Screen(page, title, context | {"facts": _facts(design), "contact": study.contact})
     if page == "advice":
         context["lead"] = wording.stated_source(study)
     elif page == "bonus":

@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 import psycopg
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.utils import CursorWrapper
+
+
+@cache
+def row_lock() -> str:
+    """Ends a SELECT. It is weak enough to let foreign keys be checked meanwhile. SQLite has one writer at a time."""
+    return " FOR NO KEY UPDATE" if connections[DEFAULT_DB_ALIAS].features.has_select_for_update else ""
 
 
 def execute(statement: str, values: Sequence[Any]) -> CursorWrapper:

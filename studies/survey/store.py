@@ -5,14 +5,13 @@ So a replay, a second tab or a withdrawal makes a write do nothing, and it raise
 
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 from django.db import connection, models
 from django.utils import timezone
 
 from studies.survey.run import Run
-from studies.survey.sql import execute
+from studies.survey.sql import execute, row_lock
 
 AT_STEP = "token = %s AND step = %s AND seed = %s AND state = 'active'"
 
@@ -118,11 +117,9 @@ def _at_step(run: Run) -> tuple[str, int, int]:
     return run.token, run.step, run.seed
 
 
-@cache
 def _held_participant() -> str:
-    """The lock makes a rival write wait, then fail its test. SQLite has one writer at a time."""
-    lock = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
-    return f"FROM studies_participant WHERE {AT_STEP}{lock}"
+    """The lock makes a rival write wait, then fail its test."""
+    return f"FROM studies_participant WHERE {AT_STEP}{row_lock()}"
 
 
 def _assignments(columns: Collection[str]) -> str:

@@ -6,6 +6,6 @@ app_name = "survey"
 urlpatterns = [
     path("p/<slug:token>/", views.step, name="step"),
     path("p/<slug:token>/withdraw/", views.withdraw, name="withdraw"),
-    path("i/<int:study_id>/<slug:key>", views.image, name="image"),
+    path("i/<slug:slug>/<slug:key>", views.image, name="image"),
     path("<slug:slug>/", entry.entry, name="entry"),
 ]

@@ -7,16 +7,14 @@ from functools import wraps
 
 from django.db import InterfaceError, OperationalError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from studies.models import Study
 from studies.models.participant import State
 from studies.services import completion
 from studies.survey import flow
-from studies.survey.design import design_of
+from studies.survey.design import find_design
 from studies.survey.endings import ending_screen, message_screen
 from studies.survey.recall import expected_run, remember
 from studies.survey.rendering import HEADERS, respond
@@ -83,8 +81,9 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
 
 
 @require_safe
-def image(request: HttpRequest, study_id: int, key: str) -> FileResponse:
-    item = design_of(get_object_or_404(Study, pk=study_id)).images.get(key)
+def image(request: HttpRequest, slug: str, key: str) -> FileResponse:
+    design = find_design("slug", slug)
+    item = design.images.get(key) if design else None
     if item is None or not item.image or not item.image.storage.exists(item.image.name):
         raise Http404
     headers = HEADERS | {"Cache-Control": "private, max-age=86400, immutable"}

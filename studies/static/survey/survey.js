@@ -26,7 +26,11 @@ function touched({ target }) {
   const slider = target.closest(".slider");
   if (!slider || !target.matches("input")) return;
   const box = find("[type=checkbox]", slider);
-  if (box && target.type === "range") box.checked = true;
+  if (box && target.type === "range") {
+    box.checked = true;
+    find(".midpoint", slider).classList.remove("refused");
+    target.removeAttribute("aria-invalid");
+  }
   if (target.form.ms) target.form.ms.value = "";
   describe(slider);
 }
@@ -71,7 +75,7 @@ function show(page) {
 async function post(url, body) {
   for (const delay of [...RETRY_DELAYS, null]) {
     try {
-      const reply = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout(TIMEOUT) });
+      const reply = await fetch(url, { method: "POST", body, signal: AbortSignal.timeout?.(TIMEOUT) });
       const page = new DOMParser().parseFromString(await reply.text(), "text/html");
       if (reply.status < 500 && find("main.card", page)) return { page, url: reply.url };
     } catch {

@@ -4,6 +4,7 @@ import pytest
 
 from analysis.policies import PRESETS, Aligned
 from studies.models import Bonus, Demographics, Feedback, Study, Trial
+from studies.services.erasure import erase_participant
 from studies.services.scoring import bonus_cents
 from studies.survey.pages import PAGES
 from studies.survey.wording import bonus_rule
@@ -135,3 +136,9 @@ def test_withdrawing_after_the_debrief_costs_no_bonus(study):
     walker = answer_rightly(enter(study), 100).go_to("debrief")
     assert "$0.30" in walker.withdraw().text
     assert Bonus.objects.get().cents == 30
+
+
+def test_someone_erased_by_staff_is_told_so(study):
+    walker = enter(study).go_to("debrief")
+    erase_participant(walker.participant)
+    assert "deleted your answers" in walker.submit().text

@@ -152,6 +152,8 @@ def test_a_link_without_its_slash_still_leads_in(study, client):
     assert "agree" in client.get(f"/s/{study.slug}", prolific_ids(), follow=True).text
 
 
-@pytest.mark.parametrize("path", ["/s/nothing/", "/s/p/nothing/", "/s/p/nothing/withdraw/", "/s/p/a%00b/", "/s/i/1/a"])
+@pytest.mark.parametrize(
+    "path", ["/s/nothing/", "/s/p/nothing/", "/s/p/nothing/withdraw/", "/s/p/a%00b/", "/s/i/nothing/a"]
+)
 def test_an_unknown_address_is_not_found(study, client, path):
     assert client.get(path, follow=True).status_code == 404

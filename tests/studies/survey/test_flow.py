@@ -1,4 +1,8 @@
+import re
+from pathlib import Path
+
 import pytest
+from django.utils.translation import templatize
 
 from studies.models import Bonus, Demographics, Feedback, Item, Trial
 from studies.survey.pages import PAGES
@@ -182,3 +186,13 @@ def test_every_page_is_private_and_loads_nothing_from_elsewhere(study):
             attributes.get("src") or attributes["href"] for tag, attributes in page.tags if tag in ("script", "link")
         ]
         assert all(source.startswith("/static/") for source in sources)
+
+
+def test_makemessages_finds_every_sentence_in_the_templates():
+    templates = list((Path(__file__).parents[3] / "templates" / "survey").iterdir())
+    assert templates
+    for template in templates:
+        source = template.read_text()
+        sentences = re.findall(r'_\("([^"]*)"\)', source)
+        assert [sentence for sentence in sentences if sentence not in templatize(source)] == []
+        assert not re.search(r"[A-Za-z]{2}", re.sub(r"\{\{.*?\}\}|\{[%#].*?[%#]\}|<[^>]*>|aria-\S+", "", source))

@@ -17,8 +17,9 @@ def tabs_of(walker, count):
     return [Walker(walker.path) for _ in range(count)]
 
 
-def test_twenty_entries_at_once_with_one_id_make_one_participant_in_one_arm():
-    study = make_study(items=1, arms=("baseline", "other"))
+@pytest.mark.parametrize("places", [1, 100])
+def test_twenty_entries_at_once_with_one_id_make_one_participant_in_one_arm(places):
+    study = make_study(items=1, arms=("baseline", "other"), places=places)
     tabs = at_once(*[partial(enter, study, **prolific_ids())] * 20)
     assert {tab.path for tab in tabs} == {f"/s/p/{Participant.objects.get().token}/"}
     before = tabs[0].go_to("check").participant

@@ -131,7 +131,7 @@ def test_the_browser_learns_no_label_raw_advice_arm_or_file_name():
     assert not re.search(r"secret-arm|telling|item-\d|\.8371|step-0", everything)
     # The two items differ in their label alone, and so do their pages in nothing but keys, counts and sides.
     first_steps = [page.html for page in walker.seen if "<progress" in page.html and "data-advice" not in page.html]
-    assert len({re.sub(r"(/s/i/\d+/)?[0-9a-f]{20}|\d+|Even|Odd", "", html) for html in first_steps}) == 1
+    assert len({re.sub(r"(/s/i/[-\w]+/)?[0-9a-f]{20}|\d+|Even|Odd", "", html) for html in first_steps}) == 1
     assert 'class="marker"' not in first_steps[0]
 
 
