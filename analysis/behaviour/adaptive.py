@@ -22,8 +22,8 @@ def _activation_loss(outputs: Tensor, targets: Tensor) -> Tensor:
 
 
 def _integration_loss(outputs: Tensor, targets: Tensor) -> Tensor:
-    _, change, first, advice, step = targets.split(1, 1)
-    predicted, second = mixture.Mixture.of(outputs, first, advice), first + change
+    _, change, first, advice, step, odds = targets.split([1, 1, 1, 1, 1, mixture.LANDMARKS], 1)
+    predicted, second = mixture.Mixture.of(outputs, first, advice, odds), first + change
     answers, chances = predicted.points()
     miss = (answers * chances).sum(1) - second[:, 0]
     return WEIGHT_ON_MEAN * miss.square() - (predicted.likelihood(second, step) + 1e-5).log()
@@ -43,11 +43,13 @@ class Adaptive:
     spread = torch.tensor([1.0] * 19 + [0.5] * 14)
 
     def norms(self, seen: Observations, training: Tensor) -> Norms:
-        answers = (100 * (seen.situation.first + seen.change)[training & seen.activated]).round()
-        step = next(step for step in SLIDER_STEPS if (answers % step == 0).float().mean() > 0.95)
+        moved = training & seen.activated
+        second = (seen.situation.first + seen.change)[moved]
+        step = next(step for step in SLIDER_STEPS if ((100 * second).round() % step == 0).float().mean() > 0.95)
         nudges = seen.change[training & ~seen.activated & (seen.change != 0)]
         return history.history_norms(seen, training) | {
             "step": torch.tensor(step / 100),
+            "landmarks": mixture.landmark_odds(seen.situation.advice[moved], second),
             "nudge": nudges.abs().mean().nan_to_num(),
             "belief": seen.demographics[training, 0].nanmean().nan_to_num(),
         }
@@ -66,12 +68,12 @@ class Adaptive:
         return torch.column_stack([*answer, *relation, *distance, history.history_features(situation, context)])
 
     def targets(self, seen: Observations, norms: Norms) -> Tensor:
-        step = norms["step"].expand_as(seen.change)
-        return torch.column_stack([seen.activated, seen.change, seen.situation.first, seen.situation.advice, step])
+        slider = torch.cat([norms["step"][None], norms["landmarks"]]).expand(len(seen.change), -1)
+        return torch.column_stack([seen.activated, seen.change, seen.situation.first, seen.situation.advice, slider])
 
     def forecast(self, situation: Situation, activation: Tensor, integration: Tensor, norms: Norms) -> Forecast:
         moves, first = activation[:, :1].sigmoid(), situation.first
-        moved, chances = mixture.Mixture.of(integration, first, situation.advice).points()
+        moved, chances = mixture.Mixture.of(integration, first, situation.advice, norms["landmarks"][:, None]).points()
         nudged = (first + norms["nudge"] * torch.tensor([[-1.0], [0.0], [1.0]])).clamp(max=1)
         # Answers land on the slider's notches. Gradients pass straight through the rounding.
         notched = moved + ((moved / norms["step"]).round() * norms["step"] - moved).detach()

@@ -15,8 +15,7 @@ LANDMARKS, HUMPS = 4, 3
 OUTPUTS = LANDMARKS + 4 * HUMPS
 NARROWEST = 0.02
 SHRINK = 0.98  # keeps the ends of the slider at finite log odds
-# Before training, in log odds. Copying the advice starts likelier than the rest: a narrow hump would stand in for it.
-_FIRST_GUESS = torch.tensor([-1.0, -4, -4, -4, 0, 0, -2])[:, None]
+_HUMP_SHARES = torch.tensor([0.47, 0.47, 0.06])[:, None]  # before training
 # A hump is stood for by the means of eight equally likely slices of the standard logistic.
 _EDGES = torch.linspace(0, 1, 9)
 _SLICES = 8 * (torch.xlogy(_EDGES, _EDGES) + torch.xlogy(1 - _EDGES, 1 - _EDGES)).diff()[:, None]
@@ -24,6 +23,17 @@ _SLICES = 8 * (torch.xlogy(_EDGES, _EDGES) + torch.xlogy(1 - _EDGES, 1 - _EDGES)
 
 def to_evidence(answers: Tensor) -> Tensor:
     return (SHRINK * answers).atanh()
+
+
+def landmark_odds(advice: Tensor, second: Tensor) -> Tensor:
+    """How often these answers landed on each landmark, in log odds against the humps. The networks start from it."""
+    landed = (_landmarks(advice[None, None]) - second)[0].abs() < 0.005
+    return ((landed.sum(1) + 1) / ((~landed.any(0)).sum() + 1)).log()
+
+
+def _landmarks(advice: Tensor) -> Tensor:
+    end = torch.ones_like(advice)
+    return torch.cat([advice, end, -end, 0 * end], 1)
 
 
 @dataclass(frozen=True)
@@ -34,17 +44,16 @@ class Mixture:
     widths: Tensor
 
     @classmethod
-    def of(cls, outputs: Tensor, first: Tensor, advice: Tensor) -> Self:
+    def of(cls, outputs: Tensor, first: Tensor, advice: Tensor, odds: Tensor) -> Self:
         on_landmark, in_hump, offset, weight, width = outputs.split([LANDMARKS, HUMPS, HUMPS, HUMPS, HUMPS], 1)
         first, advice = first.expand(len(outputs), 1, -1), advice.expand(len(outputs), 1, -1)
-        end = torch.ones_like(advice)
         start, pull = (
             torch.cat([first, first, to_evidence(first)], 1),
             torch.cat([advice - first, advice - first, to_evidence(advice)], 1),
         )
         return cls(
-            chances=(torch.cat([on_landmark, in_hump], 1) + _FIRST_GUESS).softmax(1),
-            landmarks=torch.cat([advice, end, -end, 0 * end], 1),
+            chances=torch.cat([on_landmark + odds, in_hump + _HUMP_SHARES.log()], 1).softmax(1),
+            landmarks=_landmarks(advice),
             centres=start + 0.5 * offset + (0.5 + 0.5 * weight) * pull,
             widths=NARROWEST + (width - 2).sigmoid(),
         )

@@ -106,7 +106,7 @@ def test_the_mixture_sums_to_one_over_the_slider_and_its_points_have_its_mean(st
         -1, -1, len(notches)
     )
     first, advice = torch.full_like(notches, 0.4), torch.full_like(notches, -0.63)
-    predicted = mixture.Mixture.of(outputs, first, advice)
+    predicted = mixture.Mixture.of(outputs, first, advice, torch.tensor(-2.0))
     chance, (answers, chances) = predicted.likelihood(notches, torch.tensor(step)), predicted.points()
     assert chance.sum(1).tolist() == pytest.approx([1] * 3, abs=1e-4)
     torch.testing.assert_close((answers * chances).sum(1)[:, 0], chance @ notches, atol=0.02, rtol=0)
