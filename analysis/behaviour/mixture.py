@@ -1,8 +1,8 @@
 """Where an activated answer lands: on a landmark of the slider, or in one of three logistic humps.
 
-The landmarks are the advice, either end and the midpoint. Two humps are for people who average their answer with the
-advice, and lie on the slider's own scale. The last is for people who add up evidence, and lies on the scale of log
-odds. Network outputs have shape (members, OUTPUTS, trials), and answers are in the direction of the first answer.
+The landmarks are the advice, the end on the first answer's side, the end on the advice's side, and the midpoint. Two
+humps lie on the slider's own scale, for people who average. The last lies in log odds, for people who add up evidence.
+Network outputs have shape (members, OUTPUTS, trials), and answers are in the direction of the first answer.
 """
 
 from dataclasses import dataclass
@@ -33,7 +33,7 @@ def landmark_odds(advice: Tensor, second: Tensor) -> Tensor:
 
 def _landmarks(advice: Tensor) -> Tensor:
     end = torch.ones_like(advice)
-    return torch.cat([advice, end, -end, 0 * end], 1)
+    return torch.cat([advice, end, advice.sign(), 0 * end], 1)
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,14 @@
 import numpy as np
 import pytest
 
+from analysis.behaviour import splits
+from analysis.behaviour.crossfit import CrossFit
+from analysis.behaviour.ensemble import DESIGNS, fit_ensembles
+from analysis.behaviour.observations import Observations
+from analysis.behaviour.threads import one_thread
+from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, Population, best_sigmoid, simulate_trials, true_gain, true_power
-from tests.fitting import optimised
+from tests.fitting import optimised, quietly
 
 pytestmark = pytest.mark.slow
 both_models = pytest.mark.parametrize("model", ["adaptive", "paper"])
@@ -20,15 +26,23 @@ def test_the_recommended_policy_gets_most_of_the_best_sigmoids_gain(name, model)
 
 @both_models
 def test_few_seeds_claim_a_gain_for_people_who_ignore_confidence(model):
-    population, claims = POPULATIONS["ignore-confidence"], {"sigmoid": 0, "responsive": 0, "aligned": 0}
+    population, claims = POPULATIONS["ignore-confidence"], {"sigmoid": 0, "responsive": 0}
     for seed in range(20):
-        result = optimised(simulate_trials(population, 250, seed=seed), model=model, seed=seed)
-        # Changing sides does reach these people, so a claim for the aligned policy is false only if it is untrue.
-        real = {"aligned": true_gain(population, result.prediction("aligned").policy, people=2000) > result.min_gain}
-        for point in result.trade_offs:
-            if point.max_distortion is None and not real.get(point.kind):
-                claims[point.kind] += point.gain.low > result.min_gain
+        # The verdict rests on the two halves alone, so the rest of a run is left out.
+        trials, settings = simulate_trials(population, 250, seed=seed), Settings(model=model, seed=seed)
+        seen, parts = Observations.of(trials, settings.activation_threshold), splits.policy_parts(250, seed)
+        with one_thread():
+            halves = fit_ensembles(DESIGNS[model], seen, {name: parts[name] for name in splits.HALVES}, quietly)
+            cross = CrossFit(trials, seen, halves, settings)
+            for kind in claims:
+                claims[kind] += cross.gain(cross.fitted(Settings(policy=kind))).low > settings.min_gain
     assert max(claims.values()) <= 2
+
+
+def test_the_aligned_policy_is_credited_only_with_what_changing_sides_does_for_them():
+    population = POPULATIONS["ignore-confidence"]
+    result = optimised(simulate_trials(population, 250), policy="aligned")
+    assert result.gain.low <= true_gain(population, result.fitted_policy) <= result.gain.high
 
 
 @both_models
