@@ -28,6 +28,5 @@ def expected_run(token: str, step: str | None) -> Run | None:
     seen = _seen.get(token)
     if seen is None or (number := whole_number(step, seen.step, seen.step + seen.answers_left - 1)) is None:
         return None
-    return (
-        seen if number == seen.step else replace(seen, step=number, answers_left=seen.answers_left + seen.step - number)
-    )
+    missed = number - seen.step
+    return replace(seen, step=number, answers_left=seen.answers_left - missed) if missed else seen

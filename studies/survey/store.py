@@ -81,7 +81,7 @@ def store_first_answer(run: Run, response: int, milliseconds: int | None) -> Run
 def store_second_answer(run: Run, response: int, milliseconds: int | None) -> Run:
     row = {"response_2": response, "response_2_at": timezone.now(), "response_2_ms": milliseconds}
     _write_trial(
-        "UPDATE",
+        "UPDATE OF response_2",
         f"UPDATE studies_trial SET {_assignments(row)} "
         f"WHERE task = '' AND position = %s AND participant_id = (SELECT id {_held_participant()})",
         [*row.values(), run.position, *_at_step(run)],
@@ -102,7 +102,7 @@ def _write_trial(event: str, statement: str, values: list[Any]) -> None:
         # SQLite cannot write in a WITH clause. The trigger is temporary since a stored one would break migrations.
         with connection.cursor() as cursor:
             cursor.execute(
-                f"CREATE TEMP TRIGGER IF NOT EXISTS follow_trial_{event} AFTER {event} ON studies_trial "
+                f"CREATE TEMP TRIGGER IF NOT EXISTS [after {event}] AFTER {event} ON studies_trial "
                 f"BEGIN {FOLLOW_TRIAL.format(source='')}; END"
             )
     _write(statement, values)

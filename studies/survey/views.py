@@ -63,9 +63,8 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     except flow.Refused as refusal:
         return _show(request, run, sent=form, errors=refusal.errors)
     except StaleStep:
-        return _show(
-            request, find_run(token), _("That step was already saved, so your earlier answer stands. Please carry on.")
-        )
+        notice = _("That step was already saved, so your earlier answer stands. Please carry on.")
+        return _show(request, find_run(token), notice)
 
 
 @survey_view

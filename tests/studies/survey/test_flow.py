@@ -195,4 +195,5 @@ def test_makemessages_finds_every_sentence_in_the_templates():
         source = template.read_text()
         sentences = re.findall(r'_\("([^"]*)"\)', source)
         assert [sentence for sentence in sentences if sentence not in templatize(source)] == []
-        assert not re.search(r"[A-Za-z]{2}", re.sub(r"\{\{.*?\}\}|\{[%#].*?[%#]\}|<[^>]*>|aria-\S+", "", source))
+        markup = re.sub(r"\{\{.*?\}\}|\{[%#].*?[%#]\}", "", source)
+        assert re.sub(r"<[^>]*>|aria-\S+", "", markup).split() == [], "words that are not marked"

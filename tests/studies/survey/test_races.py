@@ -1,12 +1,15 @@
 """These run on whichever database the tests use. `make test-servers` runs them on PostgreSQL."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
+from django.db import connection, transaction
 
 from studies.models import Bonus, Demographics, Participant, Trial
 from tests.factories import make_study
+from tests.processes import wait_for
 from tests.studies.survey.helpers import at_once
 from tests.studies.survey.walk import Walker, enter, prolific_ids
 
@@ -67,3 +70,24 @@ def test_an_answer_that_races_a_withdrawal_leaves_nothing_behind(study, page, fu
         assert (walker.participant.state, walker.participant.trials_done) == ("withdrawn", 0)
     assert (Trial.objects.count(), Demographics.objects.count()) == (0, 0)
     assert Bonus.objects.count() == (4 if page == "debrief" else 0)
+
+
+@pytest.mark.postgres
+def test_an_answer_that_waits_for_a_change_by_staff_is_stored_with_its_step(study):
+    def someone_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+            return cursor.fetchone()
+
+    walker = enter(study).go_to("trials")
+    step = walker.participant.step
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(2):
+            with transaction.atomic():
+                Participant.objects.update(exclusion_reason="Very fast")
+                answering = pool.submit(at_once, walker.submit)
+                wait_for(someone_waits)
+            assert "already saved" not in answering.result()[0].text
+    person = walker.participant
+    assert (person.step, person.trials_done, person.exclusion_reason) == (step + 2, 1, "Very fast")
+    assert Trial.objects.finished().count() == 1
