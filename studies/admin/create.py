@@ -1,23 +1,27 @@
-"""The two ways to start a study. Any member of staff may, and then owns it."""
+"""The ways to start a study. Any member of staff may, and then owns it."""
 
 from typing import Any
 
 from django.contrib import admin
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.generic import FormView
 
 from analysis.errors import InputError
-from studies.admin.forms.study import NewStudyForm, StudyFileForm
+from analysis.tables.trial_table import read_trials
+from studies.admin.forms.study import NewStudyForm, StudyFileForm, TrialTableForm
 from studies.models import Study
 from studies.services.design import create_study
 from studies.services.study_file import import_study
+from studies.services.trial_import import new_imported_study, store_trials
 
 
 class NewStudyPage(FormView):
     template_name = "admin/lab/new.html"
     form_class: Any = NewStudyForm
     title = "New study"
+    button = "Create the draft"
     introduction = (
         "It starts with the paper's design: two answers on a slider, advice said to be 80% accurate, "
         "and a bonus for the first answer. You can change all of that until someone takes part."
@@ -44,3 +48,21 @@ class ImportStudyPage(NewStudyPage):
 
     def create(self, **given: Any) -> Study:
         return import_study(user=self.request.user, **given)
+
+
+class ImportTrialsPage(NewStudyPage):
+    form_class = TrialTableForm
+    title = "Import trials"
+    button = "Import"
+    introduction = (
+        "Trials that were collected elsewhere become a study that you can analyse. The table needs the columns "
+        "participant, label, response_1, advice and response_2."
+    )
+
+    def create(self, **given: Any) -> Study:
+        table, options = given.pop("table"), {name: given.pop(name) or None for name in ("scale", "positive_label")}
+        trials = read_trials(table.read(), table.name, **options)
+        with transaction.atomic():
+            study = new_imported_study(self.request.user, **given)
+            store_trials(study, trials, self.request.user)
+        return study

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from studies.admin.create import ImportStudyPage, NewStudyPage
+from studies.admin.create import ImportStudyPage, ImportTrialsPage, NewStudyPage
 from studies.models import Participant, Study
 from studies.services.access import studies_for
 from studies.services.next_step import next_step, with_progress
@@ -70,8 +70,11 @@ class StudyAdmin(MembersList):
         return with_progress(studies_for(request.user))
 
     def get_urls(self) -> list[URLPattern]:
-        importing = self.admin_site.admin_view(ImportStudyPage.as_view())
-        return [path("import/", importing, name="studies_study_import"), *super().get_urls()]
+        return [
+            path("import/", self.admin_site.admin_view(ImportStudyPage.as_view()), name="studies_study_import"),
+            path("import-trials/", self.admin_site.admin_view(ImportTrialsPage.as_view()), name="import_trials"),
+            *super().get_urls(),
+        ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.is_staff

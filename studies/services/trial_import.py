@@ -19,12 +19,14 @@ KEY = ["participant", "task", "position"]
 NAMES_IN_A_QUERY = 900
 
 
+def new_imported_study(user: Visitor | None, slug: str, kind: str, title: str = "") -> Study:
+    """It is closed, since it has no survey."""
+    return new_study(user, "Created the study", slug=slug, title=title or slug, kind=kind, status=Status.CLOSED)
+
+
 def study_for_import(slug: str, simulated: bool = False) -> Study:
-    """The study with this slug, or a new one. That one is closed, since it has no survey."""
     kind = Kind.SIMULATED if simulated else Kind.REAL
-    study = Study.objects.filter(slug=slug).first() or new_study(
-        None, "Created the study", slug=slug, title=slug, kind=kind, status=Status.CLOSED
-    )
+    study = Study.objects.filter(slug=slug).first() or new_imported_study(None, slug, kind)
     if study.kind != kind:
         raise InputError(f"The study {study} is {study.kind}, so it takes no {kind} trials.")
     return study

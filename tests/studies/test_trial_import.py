@@ -1,7 +1,9 @@
 import polars as pl
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.db import IntegrityError
+from django.urls import reverse
 
 from analysis.errors import InputError
 from analysis.simulation import POPULATIONS, simulate_trials
@@ -11,7 +13,7 @@ from studies.models import Demographics, Study, Trial
 from studies.services.dataset import load_trials
 from studies.services.erasure import erase_participant
 from studies.services.trial_import import store_trials, study_for_import
-from tests.factories import make_study
+from tests.factories import make_member, make_study
 
 pytestmark = pytest.mark.django_db
 
@@ -87,3 +89,18 @@ def test_the_database_itself_refuses_an_answer_off_the_scale():
     trials = Trials(table("ann,1,1,0.2,0.3,0.4,40").table.with_columns(response_2=pl.lit(1.5)))
     with pytest.raises(IntegrityError):
         store_trials(study_for_import("pilot"), trials)
+
+
+def test_staff_import_trials_in_the_admin_and_own_the_study(client):
+    client.force_login(user := make_member(make_study()))
+
+    def upload(row):
+        table = SimpleUploadedFile("trials.csv", (HEADER + row).encode())
+        form = {"title": "Pilot", "slug": "pilot", "kind": "real", "scale": "percent", "positive_label": "cat"}
+        return client.post(reverse("admin:import_trials"), form | {"table": table})
+
+    assert "Row 2, column response_2" in upload("ann,1,cat,40,70,170,30").text
+    assert not Study.objects.filter(slug="pilot").exists()
+    assert upload("ann,1,cat,40,70,65,30").status_code == 302
+    trial = Trial.objects.get(participant__study__memberships__user=user)
+    assert (trial.label, trial.response_1, trial.advice_shown, trial.response_2) == (1, -20, 40, 30)

@@ -27,7 +27,7 @@ class PlanForm(forms.Form):
     arms = forms.IntegerField(
         min_value=2,
         max_value=2 + len(EXTRA_ARMS),
-        help_text="Power is for the optimised arm against the baseline. Correcting for more arms lowers it a little.",
+        help_text="Power is for the optimised arm against the baseline, corrected for this many arms.",
     )
 
     def plan(self, optimisation: Optimisation) -> Plan:

@@ -18,7 +18,7 @@ from workers.services.validation import create_validation
 from workers.services.waiting import wait_for_result
 
 BASELINE_PEOPLE = 150
-MOST_PER_ARM = 150
+MOST_PER_ARM = 200
 
 
 def run_demo(url: str, say: Callable[[str], None]) -> list[Study]:
@@ -32,14 +32,15 @@ def run_demo(url: str, say: Callable[[str], None]) -> list[Study]:
         return [baseline]
     say(optimisation.found.headline)
     validation = Study.objects.filter(prediction__source=baseline).order_by("pk").first() or _plan(optimisation)
-    if validation.status == Status.DRAFT:
+    if latest_result(validation) is None:
         set_status(validation, Status.OPEN, None)
-    _collect_and_analyse(validation, validation.places, url, say)
+        _collect_and_analyse(validation, validation.places, url, say)
+        set_status(validation, Status.CLOSED, None)
     return [baseline, validation]
 
 
 def _plan(optimisation: Optimisation) -> Study:
-    advised = plan_study(optimisation.found, dropout=0, cost_cents=0, budget_cents=None).advised
+    advised = plan_study(optimisation.found, dropout=0, cost_cents=0, budget_cents=None, arms=3).advised
     people_per_arm = min(advised.people_per_arm, MOST_PER_ARM) if advised else MOST_PER_ARM
     return create_validation(optimisation, "demo-validation", people_per_arm, ["aligned"])
 

@@ -1,6 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+from django.contrib.auth.models import User
+
 from hacal_site.stack import Stack, add_address_options
 from studies.management import base
 
@@ -15,4 +18,6 @@ class Command(base.Command):
         with Stack(host, port) as stack:
             stack.wait_until_listening()
             self.stdout.write(f"Admin: {stack.url}/admin/")
+            if settings.EMBEDDED_DATABASE and not User.objects.exists():
+                self.stdout.write("Nobody can log in yet. `hacal createsuperuser` makes the first account.")
             stack.wait_until_interrupted()

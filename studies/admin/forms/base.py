@@ -53,3 +53,12 @@ class LimitedFile(forms.FileField):
 def table_field(label: str) -> LimitedFile:
     help_text = f"CSV or Excel, up to {megabytes(MAX_TABLE_BYTES)}."
     return LimitedFile(label=label, limit=MAX_TABLE_BYTES, accept=".csv,.tsv,.txt,.xlsx", help_text=help_text)
+
+
+def scale_field(label: str, prompt: str) -> forms.ChoiceField:
+    scales = {
+        "probability": "Probability, from 0 to 1",
+        "percent": "Percent, from 0 to 100",
+        "signed": "Signed, from -1 to 1",
+    }
+    return forms.ChoiceField(label=label, required=False, choices={"": prompt} | scales)

@@ -4,7 +4,7 @@ from django import forms
 from django.forms import fields_for_model
 
 from analysis.scale import probability
-from studies.admin.forms.base import EditForm, LimitedFile, LongText, table_field
+from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
 from studies.models import Item, Study
 from studies.models.design import StimulusKind
 from studies.services.design import values_of
@@ -23,16 +23,7 @@ class UploadForm(forms.Form):
         help_text=f"Images, .txt or .json files, up to {megabytes(MAX_ZIP_BYTES)}. Not needed if the table holds them.",
     )
     table = table_field("Items table")
-    scale = forms.ChoiceField(
-        label="Scale of the advice",
-        required=False,
-        choices=[
-            ("", "Choose, if the table has advice"),
-            ("probability", "Probability, from 0 to 1"),
-            ("percent", "Percent, from 0 to 100"),
-            ("signed", "Signed, from -1 to 1"),
-        ],
-    )
+    scale = scale_field("Scale of the advice", "Choose, if the table has advice")
     toward = forms.ChoiceField(
         label="Higher advice favours",
         choices=[("option_1", "option_1"), ("option_0", "option_0"), ("right", "The right answer, in either column")],
