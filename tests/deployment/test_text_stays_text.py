@@ -33,7 +33,7 @@ pytestmark = pytest.mark.django_db
 
 TYPED = "=1\" x-y=' x-y=<x-x>{{7*7}}$\\x$"
 # The program writes these, and no person can.
-NOT_TYPED = {"slug", "token", "pseudonym", "page", "sex", "programming", "data_hash", "data_marker"}
+NOT_TYPED = {"slug", "token", "pseudonym", "page", "design_key"}
 serial = count()
 
 
