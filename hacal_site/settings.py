@@ -83,7 +83,8 @@ if EMBEDDED_DATABASE:
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_DIR / "hacal.sqlite3",
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            # Secure deletion, so that erased answers do not linger in the file's free pages.
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
         },

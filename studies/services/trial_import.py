@@ -116,8 +116,11 @@ def _insert(table: pl.DataFrame) -> None:
         .with_columns((pl.col(STORED_IN_HUNDREDTHS) * 100).round().cast(pl.Int64))
         .rename({"participant": "participant_id"})
     )
-    columns = ", ".join(connection.ops.quote_name(name) for name in rows.columns)
-    with connection.cursor() as cursor:
-        statement = f"INSERT INTO {Trial._meta.db_table} ({columns}) VALUES ({', '.join(['%s'] * rows.width)})"
+    target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, rows.columns))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
         for part in rows.iter_slices():
-            cursor.executemany(statement, part.rows())
+            if connection.vendor == "postgresql":
+                with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+                    copy.write(part.write_csv(include_header=False, quote_style="non_numeric"))
+            else:
+                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * rows.width)})", part.rows())
