@@ -57,6 +57,7 @@ def _environment() -> Environment:
         loader=FileSystemLoader(engines["django"].template_dirs),
         extensions=[Translation],
         autoescape=True,
+        auto_reload=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
