@@ -1,11 +1,13 @@
+from decimal import Decimal
+
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
 import studies.models.design
 import studies.models.participant
 import studies.models.study
-from decimal import Decimal
-from django.conf import settings
-from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
