@@ -1,6 +1,6 @@
 """Times the commands on files, through the real `hacal`, on generated trials. The last line is JSON.
 
-Run it with `python benchmarks/files.py`.
+Run it with `python -m benchmarks.files`.
 """
 
 import argparse

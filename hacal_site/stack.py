@@ -70,7 +70,9 @@ class Stack:
 
     def __enter__(self) -> Self:
         for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(interruption, lambda *_: sys.exit())
+            # Under nohup, a closed terminal must not end a study.
+            if interruption != signal.SIGHUP or signal.getsignal(interruption) != signal.SIG_IGN:
+                signal.signal(interruption, lambda *_: sys.exit())
         self._children = {name: self._start(name) for name in STOP_SIGNALS}
         self._watcher.start()
         return self

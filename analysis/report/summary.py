@@ -39,7 +39,7 @@ def _what_happened(sources: Sources) -> str:
     before, after, advice = (everyone.mean(name) for name in ("accuracy_before", "accuracy_after", "advice_accuracy"))
     activation, synergy = everyone.mean("activation_rate"), everyone.mean("synergy").value or 0
     gap = GAP(abs(synergy))
-    standing = f"{gap} {'above' if synergy > 0 else 'below'}" if synergy else "level with"
+    standing = "level with" if gap == GAP(0) else f"{gap} {'above' if synergy > 0 else 'below'}"
     rival = "the advice" if (advice.value or 0) >= (before.value or 0) else "their own first answers"
     sentences = [
         f"{people} answered {counted(len(trials), 'trial')}.",

@@ -1,12 +1,14 @@
+import signal
 import socket
 import subprocess
 import sys
+from urllib.request import urlopen
 
 import pytest
 
 from analysis.cli import COMMANDS
 from hacal_site.cli import FILE_COMMANDS
-from tests.processes import HACAL, environment, hacal
+from tests.processes import HACAL, Process, environment, free_port, hacal
 
 
 def test_every_command_on_files_is_handed_over():
@@ -32,3 +34,12 @@ def test_a_command_sets_up_a_private_data_folder_and_refuses_a_taken_port(tmp_pa
     assert "Choose another with --port" in done.stderr
     assert (tmp_path / "data" / "hacal.sqlite3").stat().st_size > 0
     assert (tmp_path / "data").stat().st_mode & 0o077 == 0
+
+
+def test_a_server_started_with_nohup_outlives_its_terminal(tmp_path):
+    port = free_port()
+    with Process(["nohup", *HACAL, "serve", "--port", port], port, env=environment(tmp_path), cwd=tmp_path) as server:
+        server.child.send_signal(signal.SIGHUP)
+        with pytest.raises(subprocess.TimeoutExpired):
+            server.child.wait(3)
+        assert urlopen(f"http://127.0.0.1:{port}/healthz").status == 200
