@@ -170,6 +170,8 @@ def parse_policy(source: dict[str, Any] | str | bytes) -> Policy:
     try:
         return _POLICY.validate_python(json.loads(source) if isinstance(source, str | bytes) else source)
     except ValidationError as error:
+        if error.errors()[0]["type"] == "union_tag_not_found":
+            raise InputError('This is not a valid policy: it has no "kind", such as "sigmoid".') from None
         causes = (": ".join([*map(str, problem["loc"][1:2]), problem["msg"]]) for problem in error.errors())
         raise InputError(f"This is not a valid policy. {'; '.join(causes)}.") from None
     except (ValueError, RecursionError) as error:

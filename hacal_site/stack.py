@@ -12,7 +12,8 @@ from typing import Self
 from analysis.errors import InputError
 
 # SIGTERM would have a worker finish its job first. The job runs again after a restart, so it need not.
-STOP_SIGNALS = {"web": signal.SIGTERM, "worker": signal.SIGQUIT, "scheduler": signal.SIGTERM}
+# The scheduler holds nothing, and prints a traceback if a gentler signal follows the terminal's Ctrl+C.
+STOP_SIGNALS = {"web": signal.SIGTERM, "worker": signal.SIGQUIT, "scheduler": signal.SIGKILL}
 
 
 def add_address_options(parser: ArgumentParser) -> None:

@@ -98,6 +98,7 @@ def test_a_step_file_says_lambda_and_may_have_a_byte_order_mark():
         (b"\xff\xff\xff", "JSON"),
         ("[]", "not a valid policy"),
         ('{"kind": "bold"}', "bold"),
+        ('{"alpha": 2}', 'no "kind"'),
         ('{"kind": "identity", "version": 2}', "version"),
         ('{"kind": "identity", "alpha": 2}', "alpha"),
         ('{"kind": "sigmoid", "alpha": 1}', "beta"),
