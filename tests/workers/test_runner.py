@@ -86,6 +86,12 @@ def test_the_flow_counts_each_assigned_person_under_one_fate():
     }
 
 
+def test_the_report_of_imported_trials_claims_no_dropout_rate(run):
+    study = make_study()
+    make_participant(study, trials=6, is_imported=True)
+    assert b"Dropout is not recorded" in report_page(run(study).result)
+
+
 def test_arms_count_as_randomised_only_where_hacal_assigned_them_alike(trainable_study):
     study = make_study(arms=("baseline", "bold"))
     assert study_context(study).randomised

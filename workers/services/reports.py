@@ -41,11 +41,11 @@ def _is_randomised(pool: list[Study]) -> bool:
 
 
 def _flow(pool: list[Study]) -> dict[str, Flow]:
-    """Each person who was assigned to an arm, counted under one fate."""
+    """Each person whom HACAL assigned to an arm, under one fate. A file does not say who dropped out."""
     withdrawn = Q(state=State.WITHDRAWN) | Q(consent_revoked=True)
     kept = ~withdrawn & Q(exclusion_reason="")
     silent = Q(*(Q(study=study) & dropped_out(study) for study in pool), _connector=Q.OR)
-    assigned = Participant.objects.counted().filter(study__in=pool, arm__isnull=False)
+    assigned = Participant.objects.counted().filter(study__in=pool, arm__isnull=False, is_imported=False)
     rows = assigned.values("arm__name").annotate(
         assigned=Count("pk"),
         withdrawn=Count("pk", filter=withdrawn),
