@@ -15,6 +15,7 @@ LARGEST_SIMULATED = 50
 STUDIES, PERMUTATIONS = 1000, 299
 MOST_ARMS = 6
 TARGET_POWER = 0.8
+USUAL_DROPOUT = 0.1
 
 
 def simulate_power(before: Floats, baseline: Floats, treated: Floats, effect: float, seed: int) -> list[PowerPoint]:

@@ -33,6 +33,8 @@ DEMOGRAPHIC_SCHEMA = {
     "education": pl.Float64,
 }
 SCHEMA = pl.Schema(TRIAL_SCHEMA | DEMOGRAPHIC_SCHEMA)
+TRIAL_KEY = ("participant", "task", "position")
+WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
 
 
 @dataclass(frozen=True)

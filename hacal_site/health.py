@@ -9,12 +9,12 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import Error, connection
-from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Count
 from django.http import HttpRequest, JsonResponse
 from django.template.defaultfilters import filesizeformat
 from django.views.decorators.cache import never_cache
 
+from hacal_site.site_commands import needs_migrating
 from studies.models import Study
 from workers.models import Job
 from workers.models.job import UNFINISHED
@@ -57,8 +57,7 @@ def _checked(name: str, check: Callable[[], tuple[bool, str]], if_unreachable: s
 
 
 def _database() -> tuple[bool, str]:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if needs_migrating():
         return False, "Its tables are older than this version of HACAL. Run hacal migrate."
     return True, f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}"
 

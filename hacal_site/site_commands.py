@@ -19,10 +19,14 @@ def run_on_site(arguments: list[str]) -> None:
     execute_from_command_line(["hacal", *arguments])
 
 
+def needs_migrating() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
 def migrate_embedded_database() -> None:
     with setup_lock():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if needs_migrating():
             call_command("migrate", verbosity=0)
     # The command may fork, and a SQLite connection must not cross a fork.
     connection.close()

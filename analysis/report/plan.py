@@ -3,13 +3,13 @@
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
 from analysis.fitted import Optimisation
-from analysis.power import TARGET_POWER, Plan, plan_study
+from analysis.power import TARGET_POWER, USUAL_DROPOUT, Plan, plan_study
 from analysis.report.context import StudyContext
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import COUNT, OUTCOME_NAMES, WHOLE_PERCENT, Unit
 from analysis.report.style import REFERENCE, SERIES, add_legend, chart
 
-USUAL_DROPOUT, HIGHEST_DROPOUT = 0.1, 0.9
+HIGHEST_DROPOUT = 0.9
 SIZES_LISTED = (50, 100, 200, 500, 1000, 3000)
 MONEY = Unit(2)
 

@@ -12,11 +12,9 @@ from analysis.tables.demographics import DEMOGRAPHICS
 from analysis.tables.reader import Table, read_sheet, table_of
 from analysis.tables.scales import Scale, scaled_column, to_signed
 from analysis.tables.sheet import Sheet, quoted
-from analysis.trials import SCHEMA, Trials
+from analysis.trials import SCHEMA, TRIAL_KEY, WHOLE_HUNDREDTHS, Trials
 
 NAME_LENGTH = 200
-WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
-IDENTITY = ("participant", "task", "position")
 LABEL = Column(
     "label",
     "choice",
@@ -100,7 +98,7 @@ def _place_trials(table: Table) -> None:
         table.frame = frame.with_columns(position=pl.int_range(1, pl.len() + 1).over("participant", "task"))
     elif not table.problems:
         table.flag(frame["position"].is_null(), "position", "gives no value, though other rows have one.")
-        repeated = frame.select(~pl.struct(IDENTITY).is_first_distinct() & pl.col("position").is_not_null())
+        repeated = frame.select(~pl.struct(TRIAL_KEY).is_first_distinct() & pl.col("position").is_not_null())
         table.flag(repeated.to_series(), "position", "repeats an earlier row's participant, task and position.")
 
 

@@ -14,6 +14,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.trials import WHOLE_HUNDREDTHS
 from studies.api.base import StudyPart
 from studies.api.bodies import JSONParser
 from studies.api.uploads import Receipt, TrialFile, TrialRows, uploaded_trials
@@ -22,7 +23,6 @@ from studies.models.participant import State
 from studies.services import codebook
 from studies.services.audit import log_action
 from studies.services.codebook import Column, allowed
-from studies.services.dataset import STORED_IN_HUNDREDTHS
 from studies.services.export_tables import exported_trials
 from studies.services.exports import trial_csv
 from studies.services.trial_import import store_trials
@@ -131,7 +131,7 @@ class Trials(ColumnList):
             )
         rows = self.page_of(trials, TRIAL_COLUMNS)
         for row in rows:
-            row |= {name: row[name] / 100 for name in STORED_IN_HUNDREDTHS if row[name] is not None}
+            row |= {name: row[name] / 100 for name in WHOLE_HUNDREDTHS if row[name] is not None}
         return self.get_paginated_response(rows)
 
     @extend_schema(

@@ -17,9 +17,9 @@ from analysis.settings import Settings
 from studies.api.bodies import Body
 from studies.api.schema import stored_json
 from studies.models import Role, Study
-from studies.models.study import Kind, Status
+from studies.models.study import Kind
 from studies.services.access import studies_for
-from studies.services.design import new_study
+from studies.services.trial_import import new_imported_study
 
 
 class StudySerializer(serializers.ModelSerializer[Study]):
@@ -61,13 +61,11 @@ class Studies(ReadOnlyModelViewSet[Study]):
         if not request.user.is_staff:
             raise PermissionDenied("Only staff can make a study.")
         wanted = NewStudy.of(request)
-        fields = {"slug": wanted.slug, "kind": wanted.kind}
         try:
             with transaction.atomic():
-                title = wanted.title or wanted.slug
-                study = new_study(request.user, "Created the study", title=title, status=Status.CLOSED, **fields)
+                study = new_imported_study(request.user, wanted.slug, wanted.kind, wanted.title)
             return Response(StudySerializer(study).data, status=201)
         except (InputError, IntegrityError):
-            if own := studies_for(request.user, Role.EDITOR).filter(**fields).first():
+            if own := studies_for(request.user, Role.EDITOR).filter(slug=wanted.slug, kind=wanted.kind).first():
                 return Response(StudySerializer(own).data)
             raise ValidationError({"slug": "Another study has this slug."}) from None

@@ -5,11 +5,10 @@ import hashlib
 import polars as pl
 from django.db.models import Q, QuerySet
 
-from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, Trials
+from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from studies.models import Participant, Study, Trial
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
-STORED_IN_HUNDREDTHS = ["response_1", "advice_shown", "response_2"]
 
 
 def pool_of(study: Study) -> list[Study]:
@@ -18,8 +17,7 @@ def pool_of(study: Study) -> list[Study]:
 
 
 def analysed_trials(study: Study) -> QuerySet[Trial]:
-    people = study.participants.analysed()
-    return Trial.objects.finished().filter(participant__in=people).order_by("participant", "task", "position")
+    return Trial.objects.finished().filter(participant__in=study.participants.analysed()).order_by("pk")
 
 
 def trial_frame(trials: QuerySet[Trial]) -> pl.DataFrame:
@@ -30,7 +28,7 @@ def trial_frame(trials: QuerySet[Trial]) -> pl.DataFrame:
 
 def from_hundredths(stored: pl.DataFrame) -> pl.DataFrame:
     # Polars divides by multiplying with the reciprocal, which can miss the nearest float.
-    return stored.with_columns((pl.col(STORED_IN_HUNDREDTHS) / 100).round(2))
+    return stored.with_columns((pl.col(WHOLE_HUNDREDTHS) / 100).round(2))
 
 
 def load_trials(study: Study) -> Trials:
@@ -39,7 +37,7 @@ def load_trials(study: Study) -> Trials:
 
 
 def _table_of(study: Study, pooled: bool) -> pl.DataFrame:
-    trials = trial_frame(analysed_trials(study).order_by("pk"))
+    trials = trial_frame(analysed_trials(study))
     # A Prolific id is one person in every study, and so one unit of every split. A name from a file is not.
     people = pl.DataFrame(
         [

@@ -5,17 +5,16 @@ from django.db import connection, transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
 from analysis.errors import InputError
-from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, Trials
+from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from studies.models import Arm, Demographics, Participant, Study, Trial
 from studies.models.participant import State
 from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.dataset import STORED_IN_HUNDREDTHS, trial_frame
+from studies.services.dataset import trial_frame
 from studies.services.design import new_study
 from studies.services.revisions import lock_study
 
-KEY = ["participant", "task", "position"]
 NAMES_IN_A_QUERY = 900
 
 
@@ -99,21 +98,21 @@ def _store_demographics(people: QuerySet[Participant], table: pl.DataFrame) -> N
 
 def _not_yet_stored(people: QuerySet[Participant], table: pl.DataFrame) -> pl.DataFrame:
     stored = trial_frame(Trial.objects.filter(participant__in=people))
-    clashes = table.join(stored, on=KEY, how="semi").join(stored, on=list(TRIAL_SCHEMA), how="anti")
+    clashes = table.join(stored, on=TRIAL_KEY, how="semi").join(stored, on=list(TRIAL_SCHEMA), how="anti")
     if clashes.height:
         clash = clashes.row(0, named=True)
         raise InputError(
             f"Participant {clash['name']!r} already has a different trial at position {clash['position']}. "
             "Give new people new ids and new trials new positions, or import into another study."
         )
-    return table.join(stored, on=KEY, how="anti", maintain_order="left")
+    return table.join(stored, on=TRIAL_KEY, how="anti", maintain_order="left")
 
 
 def _insert(table: pl.DataFrame) -> None:
     """Plain SQL, since building a model for each row costs several times as much while the study is locked."""
     rows = (
         table.select(*TRIAL_SCHEMA, advice_noise=0.0)
-        .with_columns((pl.col(STORED_IN_HUNDREDTHS) * 100).round().cast(pl.Int64))
+        .with_columns((pl.col(WHOLE_HUNDREDTHS) * 100).round().cast(pl.Int64))
         .rename({"participant": "participant_id"})
     )
     target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, rows.columns))})"

@@ -7,13 +7,11 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from analysis.power import Plan, plan_study
+from analysis.power import USUAL_DROPOUT, Plan, plan_study
 from studies.admin.page import FormPage
-from studies.services.money import money, units
+from studies.services.money import units
 from workers.models import Optimisation
 from workers.services.validation import EXTRA_ARMS, create_validation, recruit_cents
-
-USUAL_DROPOUT_PERCENT = 10
 
 
 class PlanForm(forms.Form):
@@ -56,7 +54,7 @@ class ValidationPage(FormPage):
     def make_form(self, *sent: Any) -> forms.Form:
         self.optimisation = get_object_or_404(Optimisation, behaviour_model__study=self.study, pk=self.kwargs["pk"])
         usual = {
-            "dropout": USUAL_DROPOUT_PERCENT,
+            "dropout": round(100 * USUAL_DROPOUT),
             "arms": 2,
             "cost": units(recruit_cents(self.study)),
         }
@@ -75,7 +73,6 @@ class ValidationPage(FormPage):
         return redirect(study)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        rows = [(row, money(row.cost_cents, self.study.currency)) for row in self.plan.rows] if self.plan else []
         return super().get_context_data(
-            found=self.optimisation.found, plan_form=self.plan_form, plan=self.plan, rows=rows, **kwargs
+            found=self.optimisation.found, plan_form=self.plan_form, plan=self.plan, **kwargs
         )

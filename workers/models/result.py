@@ -1,5 +1,7 @@
 """What jobs leave behind. Nothing here describes a single person, so it can outlive an erasure."""
 
+from functools import cached_property
+
 from django.db import models
 
 from analysis import fitted
@@ -30,7 +32,7 @@ class Optimisation(models.Model):
     class Meta:
         ordering = ["-pk"]
 
-    @property
+    @cached_property
     def found(self) -> fitted.Optimisation:
         return fitted.Optimisation.model_validate(self.summary)
 
