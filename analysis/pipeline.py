@@ -6,10 +6,10 @@ from importlib.metadata import version
 
 import polars as pl
 
+from analysis.data.trials import Trials
 from analysis.errors import TooLittleData
-from analysis.fitted import Optimisation, Training
+from analysis.records.fitted import Optimisation, Training
 from analysis.settings import Progress, Settings, part_of
-from analysis.trials import Trials
 
 LIBRARIES = ("hacal", "numpy", "polars", "scikit-learn", "torch")
 # Parts of a progress bar: training within the analysis, and the analysis within a run that ends with its report.
@@ -39,8 +39,8 @@ def analyse(
 ) -> Analysis:
     """`reuse` is the summary and weights of a model that was trained on the same trials, with like settings."""
     progress(0, "Loading torch")
-    from analysis.behaviour.optimisation import optimise  # noqa: PLC0415
-    from analysis.behaviour.training import train  # noqa: PLC0415
+    from analysis.behaviour.fitting.training import train  # noqa: PLC0415
+    from analysis.behaviour.optimising.optimisation import optimise  # noqa: PLC0415
 
     start = 0 if reuse else TRAINING_SHARE
     try:

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from numpy.random import Generator
 
-from analysis import measures
-from analysis.comparison import ALPHA, permutation_test
-from analysis.policies import PRESETS, Policy, Sigmoid, evidence
-from analysis.scale import Floats, hundredths
+from analysis.data.scale import Floats, hundredths
+from analysis.data.trials import Trials
+from analysis.policies.kinds import PRESETS, Policy, Sigmoid, evidence
 from analysis.settings import Objective
-from analysis.trials import Trials
+from analysis.stats import measures
+from analysis.stats.comparison import ALPHA, permutation_test
 
 # The simulated AI is calibrated, and right about 80% of the time.
 AI_SEPARATION = 0.85

@@ -20,7 +20,7 @@ import numpy as np
 import psutil
 import requests
 
-from analysis.policies import Responsive
+from analysis.policies.kinds import Responsive
 from analysis.simulation import POPULATIONS, simulate_trials
 from tests.processes import HACAL, Process, environment, free_port, hacal, postgres
 

@@ -26,7 +26,7 @@ def write_trials(path: Path, rows: int) -> None:
     # A child starts with its parent's peak memory, so the process that measures must never load these.
     import polars as pl  # noqa: PLC0415
 
-    from analysis.policies import PRESETS  # noqa: PLC0415
+    from analysis.policies.kinds import PRESETS  # noqa: PLC0415
     from analysis.simulation import POPULATIONS, simulate_trials  # noqa: PLC0415
 
     people = max(1, rows // TRIALS_EACH // len(ARMS))

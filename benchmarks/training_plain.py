@@ -10,9 +10,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from analysis.behaviour import diagnostics, splits
-from analysis.behaviour.observations import Observations
-from analysis.behaviour.paper import Paper
+from analysis.behaviour.fitting import diagnostics, splits
+from analysis.behaviour.models.observations import Observations
+from analysis.behaviour.models.paper import Paper
 from analysis.settings import Settings
 from analysis.tables.trial_table import read_trials
 

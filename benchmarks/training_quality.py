@@ -12,10 +12,10 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from analysis.behaviour.optimisation import optimise
-from analysis.behaviour.training import train
-from analysis.fitted import Optimisation
-from analysis.policies import Aligned, Responsive
+from analysis.behaviour.fitting.training import train
+from analysis.behaviour.optimising.optimisation import optimise
+from analysis.policies.kinds import Aligned, Responsive
+from analysis.records.fitted import Optimisation
 from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, best_sigmoid, simulate_trials, true_gain, true_power
 from analysis.tables.trial_table import read_trials

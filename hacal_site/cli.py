@@ -39,7 +39,7 @@ def main() -> None:
     elif arguments[0] == "--version":
         print(version("hacal"))
     elif arguments[0] in FILE_COMMANDS:
-        from analysis.cli import main as run_on_files  # noqa: PLC0415
+        from analysis.cli.commands import main as run_on_files  # noqa: PLC0415
 
         sys.exit(run_on_files(arguments))
     else:

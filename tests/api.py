@@ -9,10 +9,10 @@ from rest_framework.authtoken.models import Token
 from rest_framework.test import APIClient
 
 from analysis.pipeline import analyse
-from analysis.policies import PRESETS
-from analysis.results import results_of
+from analysis.policies.kinds import PRESETS
 from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, simulate_trials
+from analysis.summary import results_of
 from studies.models import Role
 from studies.services.dataset import data_marker
 from tests.factories import make_member, make_participant, make_study

@@ -1,9 +1,9 @@
 """Shorthands for the tests of the behaviour models."""
 
-from analysis.behaviour.optimisation import optimise
-from analysis.behaviour.training import train
+from analysis.behaviour.fitting.training import train
+from analysis.behaviour.optimising.optimisation import optimise
+from analysis.data.trials import Trials
 from analysis.settings import Settings
-from analysis.trials import Trials
 
 
 def quietly(share, stage):

@@ -10,13 +10,13 @@ from typing import Any
 import jinja2
 
 from analysis.pipeline import Analysis
+from analysis.records.context import StudyContext
 from analysis.report import effects, model, outcomes, people, plan, policy_figures, policy_tables
-from analysis.report.context import StudyContext
 from analysis.report.exhibits import Figure, Table, csv_of, latex_of
 from analysis.report.methods import methods
+from analysis.report.opening import opening
 from analysis.report.sources import Sources
 from analysis.report.style import add_stamp, house_style, saved
-from analysis.report.summary import opening
 
 # Each gives a figure, a table, a sentence in its place, or nothing. Its name is that of its files.
 Maker = Callable[..., Figure | Table | str | None]

@@ -4,13 +4,13 @@ import textwrap
 
 from matplotlib.ticker import MaxNLocator
 
-from analysis.arms import OUTCOMES, Effect, arm_name, in_quotes
-from analysis.intervals import Estimate
-from analysis.report.context import Outcome
+from analysis.records.context import Outcome
 from analysis.report.exhibits import Figure, Table
 from analysis.report.numbers import CHANGE_IN, COUNT, OUTCOME_NAMES, P_VALUE, Number
 from analysis.report.sources import Sources
 from analysis.report.style import DOTS, REFERENCE, add_legend, chart, label, whiskers
+from analysis.stats.arms import OUTCOMES, Effect, arm_name, in_quotes
+from analysis.stats.intervals import Estimate
 
 MOST_ARMS_DRAWN, LABEL_WIDTH = 12, 20
 GAINS = {"log-loss": "log_loss", "accuracy": "accuracy", "confidence": "confidence", "activation": "activation_rate"}

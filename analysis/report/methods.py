@@ -1,11 +1,11 @@
 """The methods section of a manuscript, filled in from the run."""
 
-from analysis.comparison import PERMUTATIONS
-from analysis.fitted import Optimisation, Training
-from analysis.measures import PROBABILITY_LIMITS
+from analysis.records.fitted import Optimisation, Training
 from analysis.report.numbers import OUTCOME_NAMES, counted, listed
 from analysis.report.sources import Sources
 from analysis.settings import Settings
+from analysis.stats.comparison import PERMUTATIONS
+from analysis.stats.measures import PROBABILITY_LIMITS
 
 PAPER = "Vodrahalli, Gerstenberg and Zou (NeurIPS 2022)"
 MODELS = {

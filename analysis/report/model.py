@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from analysis.fitted import Training
+from analysis.data.scale import probability
+from analysis.records.fitted import Training
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import CHANGE, DECIMAL, PERCENT, POINTS
 from analysis.report.style import BLUE, DIVERGING, INK, LINES, REFERENCE, add_legend, chart
-from analysis.scale import probability
 
 MODEL_NAMES = {
     "adaptive": "Adaptive model",

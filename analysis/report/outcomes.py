@@ -4,10 +4,10 @@ from functools import reduce
 
 import numpy as np
 
-from analysis.intervals import ANSWER_BINS, answer_bin, binned_estimate
 from analysis.report.exhibits import Cell, Table
 from analysis.report.numbers import COUNT
 from analysis.report.sources import Sources, number_of
+from analysis.stats.intervals import ANSWER_BINS, answer_bin, binned_estimate
 
 BEFORE_AND_AFTER = {
     "activation_rate": "Activation",

@@ -8,10 +8,9 @@ from matplotlib.figure import Figure as Drawing
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
-from analysis import measures
-from analysis.arms import arm_name
-from analysis.intervals import mean_estimate
-from analysis.report.context import Flow
+from analysis.data.scale import probability
+from analysis.data.trials import Trials
+from analysis.records.context import Flow
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import COUNT, DECIMAL, PERCENT
 from analysis.report.sources import Group, Sources
@@ -29,8 +28,9 @@ from analysis.report.style import (
     label,
     whiskers,
 )
-from analysis.scale import probability
-from analysis.trials import Trials
+from analysis.stats import measures
+from analysis.stats.arms import arm_name
+from analysis.stats.intervals import mean_estimate
 
 MOST_PANELS = 6
 FEWEST_IN_BIN = 5

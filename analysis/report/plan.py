@@ -2,12 +2,12 @@
 
 from matplotlib.ticker import NullLocator, StrMethodFormatter
 
-from analysis.fitted import Optimisation
-from analysis.power import TARGET_POWER, USUAL_DROPOUT, Plan, plan_study
-from analysis.report.context import StudyContext
+from analysis.records.context import StudyContext
+from analysis.records.fitted import Optimisation
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import COUNT, OUTCOME_NAMES, WHOLE_PERCENT, Unit
 from analysis.report.style import REFERENCE, SERIES, add_legend, chart
+from analysis.stats.power import TARGET_POWER, USUAL_DROPOUT, Plan, plan_study
 
 HIGHEST_DROPOUT = 0.9
 SIZES_LISTED = (50, 100, 200, 500, 1000, 3000)

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
 
-from analysis.fitted import Band, Optimisation
-from analysis.intervals import Estimate
-from analysis.policies import PRESETS, Policy
+from analysis.data.scale import probability
+from analysis.policies.kinds import PRESETS, Policy
+from analysis.records.fitted import Band, Optimisation
 from analysis.report.exhibits import Figure
 from analysis.report.numbers import WHOLE_PERCENT
 from analysis.report.policy_tables import POLICY_NAMES, PREDICTED, first_answer_name
 from analysis.report.style import LINES, REFERENCE, SERIES, add_legend, chart, whiskers
-from analysis.scale import probability
+from analysis.stats.intervals import Estimate
 
 # From just off the midpoint, where a policy may jump.
 ADVICE = np.arange(1, 101) / 100

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from analysis.fitted import Band, Gain, Optimisation, Outcomes, Prediction
+from analysis.data.scale import probability
+from analysis.records.fitted import Band, Gain, Optimisation, Outcomes, Prediction
 from analysis.report.exhibits import Cell, Table
 from analysis.report.numbers import CHANGE, CHANGE_IN, DECIMAL, GAP, PERCENT, WHOLE_PERCENT, Number, Unit
-from analysis.scale import probability
 
 POLICY_NAMES = {
     "identity": "Unchanged",

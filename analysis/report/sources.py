@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from analysis import measures
-from analysis.arms import Comparison, arm_name, compare_arms, groups
-from analysis.intervals import Estimate, mean_estimate
+from analysis.data.scale import Floats
+from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
-from analysis.report.context import StudyContext
+from analysis.records.context import StudyContext
 from analysis.report.numbers import CHANGE, COUNT, DECIMAL, PERCENT, POINTS, Number
-from analysis.scale import Floats
 from analysis.settings import Settings
-from analysis.trials import Trials
+from analysis.stats import measures
+from analysis.stats.arms import Comparison, arm_name, compare_arms, groups
+from analysis.stats.intervals import Estimate, mean_estimate
 
 # The unit and the range of each kind of score, by the start of its name.
 KINDS = {

@@ -15,9 +15,9 @@ from matplotlib.figure import Figure as Drawing
 from matplotlib.text import Text
 from matplotlib.ticker import PercentFormatter
 
-from analysis.intervals import Estimate
+from analysis.data.scale import Floats
 from analysis.report.exhibits import one_line
-from analysis.scale import Floats
+from analysis.stats.intervals import Estimate
 
 WIDTH, HEIGHT = 3.9, 3.1
 # Okabe and Ito's colours. No series is told apart by colour alone.

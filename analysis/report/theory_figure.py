@@ -3,8 +3,8 @@
 import numpy as np
 from matplotlib.patches import Patch
 
+from analysis.data.scale import Floats
 from analysis.report.style import DIVERGING, chart, house_style, saved
-from analysis.scale import Floats
 
 HATCH = "||||"
 LEAST_RANGE = 5

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from analysis.policies import Policy
+from analysis.data.trials import SCHEMA
+from analysis.policies.kinds import Policy
 from analysis.tables.cells import guard
 from analysis.tables.reader import read_table
 from analysis.tables.scales import Scale, from_signed, scaled_column, to_signed
 from analysis.tables.sheet import Sheet, has_text
-from analysis.trials import SCHEMA
 
 SHOWN = "advice_shown"
 

@@ -4,15 +4,15 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from analysis.data.scale import hundredths
+from analysis.data.trials import SCHEMA, TRIAL_KEY, WHOLE_HUNDREDTHS, Trials
 from analysis.errors import InputError
-from analysis.scale import hundredths
 from analysis.tables import haiid
 from analysis.tables.columns import Column, spelling
 from analysis.tables.demographics import DEMOGRAPHICS
 from analysis.tables.reader import Table, read_sheet, table_of
 from analysis.tables.scales import Scale, scaled_column, to_signed
 from analysis.tables.sheet import Sheet, quoted
-from analysis.trials import SCHEMA, TRIAL_KEY, WHOLE_HUNDREDTHS, Trials
 
 NAME_LENGTH = 200
 LABEL = Column(

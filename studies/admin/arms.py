@@ -4,8 +4,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from analysis.policies import parse_policy
-from analysis.scale import probability
+from analysis.data.scale import probability
+from analysis.policies.kinds import parse_policy
 from studies.admin.forms.arm import ArmForm
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Arm, Role

@@ -5,8 +5,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA
 from analysis.errors import InputError
-from analysis.trials import DEMOGRAPHIC_SCHEMA
 from studies.admin.page import StudyPage
 from studies.models import Bonus, Demographics, Participant
 from studies.services import review

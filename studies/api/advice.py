@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from analysis import policies
+from analysis.policies import kinds
 from analysis.tables.scales import RANGES, Scale, from_signed, to_signed
 from studies.api.bodies import Body
 
@@ -26,7 +26,7 @@ OptionalScale = Annotated[
 ]
 
 
-class Policy(RootModel[policies.Policy]):
+class Policy(RootModel[kinds.Policy]):
     """The content of a policy file."""
 
 
@@ -37,7 +37,7 @@ class Advice(Body):
     )
     scale: OptionalScale = None
 
-    def shown_by(self, policy: policies.Policy) -> Response:
+    def shown_by(self, policy: kinds.Policy) -> Response:
         given = {"advice": self.advice}
         if self.response_1 is not None:
             if len(self.response_1) != len(self.advice):
@@ -55,7 +55,7 @@ class Advice(Body):
 
 
 class PolicyAndAdvice(Advice):
-    policy: Policy = Field(examples=[policies.PRESETS["paper"].as_dict()])
+    policy: Policy = Field(examples=[kinds.PRESETS["paper"].as_dict()])
 
 
 class ShownAdvice(BaseModel):

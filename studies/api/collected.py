@@ -14,7 +14,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.trials import WHOLE_HUNDREDTHS
+from analysis.data.trials import WHOLE_HUNDREDTHS
 from studies.api.base import StudyPart
 from studies.api.bodies import JSONParser
 from studies.api.uploads import Receipt, TrialFile, TrialRows, uploaded_trials

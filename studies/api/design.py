@@ -11,7 +11,7 @@ from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.policies import parse_policy
+from analysis.policies.kinds import parse_policy
 from studies.api.advice import Advice, Policy, ShownAdvice
 from studies.api.base import StudyPart
 from studies.api.schema import stored_json

@@ -8,11 +8,11 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
+from analysis.data.trials import Trials
 from analysis.tables.limits import MAX_BYTES
 from analysis.tables.scales import RANGES
 from analysis.tables.sheet import Sheet
 from analysis.tables.trial_table import read_trials, trials_of
-from analysis.trials import Trials
 from studies.api.advice import OptionalScale
 from studies.api.bodies import Body, data_of
 

@@ -5,7 +5,7 @@ import hashlib
 import polars as pl
 from django.db.models import Q, QuerySet
 
-from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from studies.models import Participant, Study, Trial
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import models, transaction
 
 from analysis.errors import InputError
-from analysis.policies import Identity, Policy, parse_policy
+from analysis.policies.kinds import Identity, Policy, parse_policy
 from studies.models import Arm, Item, Membership, Role, Study
 from studies.models.study import Status
 from studies.services.access import Visitor, studies_for

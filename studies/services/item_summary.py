@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.measures import CALIBRATION_BINS, accuracy, calibration_bin, ece, mean
-from analysis.scale import probability
+from analysis.data.scale import probability
+from analysis.stats.measures import CALIBRATION_BINS, accuracy, calibration_bin, ece, mean
 from studies.models import Item, Study
 
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db import transaction
 
 from analysis.errors import InputError
-from analysis.policies import parse_policy
+from analysis.policies.kinds import parse_policy
 from studies.models import Study
 from studies.models.study import Recruitment, Status
 from studies.services.access import Visitor

@@ -4,8 +4,8 @@ import polars as pl
 from django.db import connection, transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from analysis.errors import InputError
-from analysis.trials import DEMOGRAPHIC_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from studies.models import Arm, Demographics, Participant, Study, Trial
 from studies.models.participant import State
 from studies.models.study import Kind, Status

@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from analysis.policies import Policy, parse_policy
+from analysis.policies.kinds import Policy, parse_policy
 from studies.models import Item, Study
 from studies.models.design import StimulusKind
 from studies.models.study import AdviceSource

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import template
 
-from analysis.scale import probability
+from analysis.data.scale import probability
 from studies.models import Item
 from studies.services.access import Visitor, studies_for
 from studies.services.money import money

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from analysis.policies import PRESETS
+from analysis.data.trials import Trials
+from analysis.policies.kinds import PRESETS
 from analysis.simulation import POPULATIONS, simulate_trials
-from analysis.trials import Trials
 
 
 def arm(name, preset="identity", people=12, seed=0, task="", trials=16):

@@ -6,11 +6,11 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from analysis.cli import main
-from analysis.policies import parse_policy
-from analysis.results import Results, describe
+from analysis.cli.commands import main
+from analysis.data.trials import Trials
+from analysis.policies.kinds import parse_policy
 from analysis.settings import Settings
-from analysis.trials import Trials
+from analysis.summary import Results, describe
 from tests.analysis.arm_studies import arm, study
 
 
@@ -37,7 +37,7 @@ def test_no_trials_can_be_described():
 def test_describe_and_apply_load_no_heavy_library_and_write_utf8_in_any_locale():
     script = """
 import sys
-from analysis.cli import main
+from analysis.cli.commands import main
 assert main(["describe", "small.csv"]) == main(["apply", "policy.json", "small.csv"]) == 0
 assert not {"torch", "matplotlib", "scipy", "sklearn", "django", "pandas"} & set(sys.modules)
 """

@@ -3,11 +3,11 @@ import json
 import numpy as np
 import pytest
 
-from analysis.measures import observed
-from analysis.policies import PRESETS
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA
+from analysis.policies.kinds import PRESETS
 from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, Population, best_sigmoid, simulate_trials, true_gain
-from analysis.trials import DEMOGRAPHIC_SCHEMA
+from analysis.stats.measures import observed
 
 
 def test_the_simulated_ai_is_calibrated_and_better_than_the_people():

@@ -6,7 +6,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from analysis.cli import COMMANDS
+from analysis.cli.commands import COMMANDS
 from hacal_site.cli import FILE_COMMANDS
 from tests.processes import HACAL, Process, environment, free_port, hacal
 

@@ -5,10 +5,10 @@ from django.core.management import CommandError, call_command
 from django.db import IntegrityError
 from django.urls import reverse
 
+from analysis.data.trials import Trials
 from analysis.errors import InputError
 from analysis.simulation import POPULATIONS, simulate_trials
 from analysis.tables.trial_table import read_trials
-from analysis.trials import Trials
 from studies.models import Demographics, Study, Trial
 from studies.services.dataset import load_trials
 from studies.services.erasure import erase_participant

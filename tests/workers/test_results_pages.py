@@ -6,7 +6,7 @@ from zipfile import ZipFile
 import pytest
 from django.urls import reverse
 
-from analysis.policies import PRESETS
+from analysis.policies.kinds import PRESETS
 from studies.models import Item, Role, Study
 from studies.services.design import update_arm
 from tests.factories import make_member, make_study

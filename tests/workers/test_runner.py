@@ -1,7 +1,7 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from analysis.report.context import Flow
+from analysis.records.context import Flow
 from analysis.settings import Settings
 from studies.services.dataset import load_trials
 from studies.services.erasure import erase_participant

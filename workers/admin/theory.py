@@ -7,7 +7,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from analysis.theory import heat_map
+from analysis.report.theory import heat_map
 
 FIGURE_3B = {"epsilon": 0.1, "human_exponent": 2}
 

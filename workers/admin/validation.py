@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from analysis.power import USUAL_DROPOUT, Plan, plan_study
+from analysis.stats.power import USUAL_DROPOUT, Plan, plan_study
 from studies.admin.page import FormPage
 from studies.services.money import units
 from workers.models import Optimisation

@@ -10,10 +10,10 @@ from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis import fitted
-from analysis.policies import parse_policy
-from analysis.results import Results
+from analysis.policies.kinds import parse_policy
+from analysis.records import fitted
 from analysis.settings import Settings
+from analysis.summary import Results
 from studies.api.advice import Advice, Policy, ShownAdvice
 from studies.api.base import StudyPart
 from studies.api.lists import NewestFirst

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from django.db import models
 
-from analysis import fitted
+from analysis.records import fitted
 from studies.models import Study
 from workers.models.job import Job
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from analysis.power import plan_study
 from analysis.settings import Settings
+from analysis.stats.power import plan_study
 from studies.demo.build import create_demo_study
 from studies.models import Study
 from studies.models.study import Status

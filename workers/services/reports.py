@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.db.models import Count, Q
 
 from analysis.pipeline import Analysis
-from analysis.report.context import Flow, StudyContext
+from analysis.records.context import Flow, StudyContext
 from studies.models import Arm, Participant, Study
 from studies.models.participant import State
 from studies.services.dataset import pool_of

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from typing import Any
 
-from analysis.results import describe
 from analysis.settings import Settings
+from analysis.summary import describe
 from studies.models import Study
 from studies.services.dataset import data_marker, load_trials
 from workers.models import Result

@@ -4,12 +4,12 @@ import logging
 
 from django.db import InterfaceError, OperationalError, transaction
 
+from analysis.data.trials import Trials
 from analysis.errors import InputError
-from analysis.fitted import Training
 from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse
-from analysis.results import results_of
+from analysis.records.fitted import Training
 from analysis.settings import Settings, part_of
-from analysis.trials import Trials
+from analysis.summary import results_of
 from studies.services.dataset import data_marker, load_trials
 from workers.models import BehaviourModel, Job, Optimisation, Result
 from workers.models.job import JobKind, JobState

@@ -5,8 +5,8 @@ from typing import Any
 
 from django.db import transaction
 
-from analysis import fitted
-from analysis.policies import Identity
+from analysis.policies.kinds import Identity
+from analysis.records import fitted
 from studies.models import Study
 from studies.models.study import BonusRule
 from studies.services.access import Visitor

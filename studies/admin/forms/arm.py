@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.forms import fields_for_model
 
-from analysis.policies import LARGEST_PARAMETER, PRESETS, Policy, Sigmoid, Step, parse_policy
+from analysis.policies.kinds import LARGEST_PARAMETER, PRESETS, Policy, Sigmoid, Step, parse_policy
 from studies.admin.forms.base import EditForm, LimitedFile
 from studies.models import Arm
 from studies.services.design import values_of

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.forms import fields_for_model
 
-from analysis.scale import probability
+from analysis.data.scale import probability
 from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
 from studies.models import Item, Study
 from studies.models.design import StimulusKind

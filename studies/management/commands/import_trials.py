@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db import transaction
 
-from analysis.options import add_reader_options, trials_from
+from analysis.cli.options import add_reader_options, trials_from
 from studies.management import base
 from studies.services.trial_import import store_trials, study_for_import
 

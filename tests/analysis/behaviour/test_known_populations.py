@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
-from analysis.behaviour import splits
-from analysis.behaviour.crossfit import CrossFit
-from analysis.behaviour.ensemble import DESIGNS, fit_ensembles
-from analysis.behaviour.observations import Observations
-from analysis.behaviour.threads import one_thread
+from analysis.behaviour.fitting import splits
+from analysis.behaviour.fitting.ensemble import DESIGNS, fit_ensembles
+from analysis.behaviour.fitting.threads import one_thread
+from analysis.behaviour.models.observations import Observations
+from analysis.behaviour.optimising.crossfit import CrossFit
 from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, Population, best_sigmoid, simulate_trials, true_gain, true_power
 from tests.fitting import optimised, quietly

@@ -2,12 +2,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis import measures
-from analysis.behaviour.optimisation import optimise
-from analysis.fitted import Optimisation
-from analysis.policies import Identity
+from analysis.behaviour.optimising.optimisation import optimise
+from analysis.policies.kinds import Identity
+from analysis.records.fitted import Optimisation
 from analysis.settings import Settings
 from analysis.simulation import Population, simulate_trials
+from analysis.stats import measures
 from tests.fitting import altered, optimised, trained
 
 TRIALS = simulate_trials(Population(), 100)

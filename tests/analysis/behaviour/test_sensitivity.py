@@ -1,10 +1,10 @@
 import polars as pl
 
-from analysis.behaviour.observations import Observations
-from analysis.behaviour.sensitivity import confidence_matters
-from analysis.policies import PRESETS, Identity
+from analysis.behaviour.models.observations import Observations
+from analysis.behaviour.optimising.sensitivity import confidence_matters
+from analysis.data.trials import Trials
+from analysis.policies.kinds import PRESETS, Identity
 from analysis.simulation import POPULATIONS, Population, simulate_trials
-from analysis.trials import Trials
 
 
 def matters(trials):

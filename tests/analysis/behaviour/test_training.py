@@ -3,15 +3,15 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from analysis.behaviour import ensemble
-from analysis.behaviour.training import train
+from analysis.behaviour.fitting import ensemble
+from analysis.behaviour.fitting.training import train
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, Trials
 from analysis.errors import TooLittleData
-from analysis.fitted import Training
-from analysis.measures import activated
+from analysis.records.fitted import Training
 from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, Population, simulate_trials
+from analysis.stats.measures import activated
 from analysis.tables.trial_table import read_trials
-from analysis.trials import DEMOGRAPHIC_SCHEMA, Trials
 from tests.fitting import altered, trained
 
 TRIALS = Trials(simulate_trials(Population(), 30, 20).table.sample(fraction=1, shuffle=True, seed=0))

@@ -1,8 +1,8 @@
 import pytest
 
 from analysis.pipeline import analyse
+from analysis.records.context import Flow, StudyContext
 from analysis.report.build import build_report
-from analysis.report.context import Flow, StudyContext
 from analysis.settings import Settings
 from tests.analysis.arm_studies import arm, study
 

@@ -10,10 +10,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from analysis.pipeline import Analysis
+from analysis.records.context import Flow, StudyContext
 from analysis.report.build import POSSIBLE_FILES, build_report
-from analysis.report.context import Flow, StudyContext
-from analysis.results import results_of
 from analysis.settings import Settings
+from analysis.summary import results_of
 from tests.analysis.arm_studies import arm, study
 
 NASTY = ["<script>alert(1)</script>", r"$\frac{$ 5% & #_~^", "=1+1", "[x]\x1b\nnext", "*_a"]

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from analysis.errors import InputError
-from analysis.policies import Responsive, Step
+from analysis.policies.kinds import Responsive, Step
 from analysis.tables.advice_table import with_advice_shown
 
 STEP = Step(level=0.5)

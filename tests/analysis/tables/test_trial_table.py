@@ -1,8 +1,8 @@
 import pytest
 
 from analysis.errors import InputError
-from analysis.measures import observed
 from analysis.settings import Settings
+from analysis.stats.measures import observed
 from analysis.tables.trial_table import read_trials
 
 HEADER = "participant,label,response_1,advice,response_2"

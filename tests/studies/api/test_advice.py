@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.policies import PRESETS, Responsive
+from analysis.policies.kinds import PRESETS, Responsive
 from studies.models import Role
 from tests.api import at, member_client
 from tests.factories import make_study

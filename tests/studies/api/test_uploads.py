@@ -5,8 +5,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
+from analysis.data.trials import SCHEMA
 from analysis.simulation import POPULATIONS, simulate_trials
-from analysis.trials import SCHEMA
 from studies.api.uploads import TrialRow
 from studies.models import Role, Study, Trial
 from studies.services.dataset import load_trials

@@ -5,7 +5,7 @@ import pytest
 from django.db import connection, transaction
 
 from analysis.errors import InputError
-from analysis.policies import PRESETS
+from analysis.policies.kinds import PRESETS
 from studies.models import Study
 from studies.services import design, items
 from studies.services.admission import Arrival, admit

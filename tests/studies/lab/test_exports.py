@@ -11,8 +11,8 @@ from django.contrib.auth.models import Permission
 from django.db import DatabaseError
 
 from analysis.errors import InputError
-from analysis.measures import observed
 from analysis.settings import Settings
+from analysis.stats.measures import observed
 from analysis.tables.trial_table import read_trials
 from studies.models import Demographics, Feedback, Study, Trial
 from studies.services import export_tables, exports

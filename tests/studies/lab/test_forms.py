@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from analysis.policies import PRESETS
+from analysis.policies.kinds import PRESETS
 from studies.models import Study
 from studies.services.design import update_study
 from studies.services.launch import set_status

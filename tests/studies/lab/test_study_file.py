@@ -9,7 +9,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from analysis.errors import InputError
-from analysis.policies import PRESETS
+from analysis.policies.kinds import PRESETS
 from studies.models import Study
 from studies.services import design
 from studies.services.stimuli import store_image

@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
-from analysis.policies import PRESETS
+from analysis.policies.kinds import PRESETS
 from studies.models import Participant, Trial
 from tests.factories import make_study
 from tests.studies.survey.helpers import edit, give_pictures

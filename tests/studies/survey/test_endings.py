@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from analysis.policies import PRESETS, Aligned
+from analysis.policies.kinds import PRESETS, Aligned
 from studies.models import Bonus, Demographics, Feedback, Study, Trial
 from studies.services.erasure import erase_participant
 from studies.services.scoring import bonus_cents

@@ -1,7 +1,7 @@
 import pytest
 
 from analysis.errors import InputError
-from analysis.policies import PRESETS
+from analysis.policies.kinds import PRESETS
 from studies.models import Bonus, Trial
 from studies.services.design import add_arm, is_frozen, remove_arm
 from studies.services.enrolment import private_path, start_preview

@@ -5,7 +5,7 @@ import pytest
 from django.db import IntegrityError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from analysis.policies import PRESETS, Aligned
+from analysis.policies.kinds import PRESETS, Aligned
 from hacal_site.logs import PrivateFormatter
 from studies.models import Participant, Trial
 from studies.survey import recall

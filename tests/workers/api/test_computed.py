@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from analysis.policies import PRESETS
-from analysis.results import Results
+from analysis.policies.kinds import PRESETS
+from analysis.summary import Results
 from studies.models import Role
 from tests.api import add_result, at, member_client
 from tests.factories import make_participant, make_study

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from analysis.cli.options import add_settings_options, settings_from
 from analysis.errors import InputError
-from analysis.options import add_settings_options, settings_from
 from studies.management import base
 from workers.services.jobs import queue_job, study_settings
 from workers.services.waiting import wait_for_result

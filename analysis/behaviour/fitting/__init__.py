@@ -1,0 +1,1 @@
+"""Training the behaviour models, and scoring them on held-out people."""

@@ -1,0 +1,67 @@
+"""Correct a model's expected scores by how far they miss the real ones in like situations.
+
+A network is fitted to answers, but a policy is judged on scores such as log loss, which hang on the rare extreme
+answer. Whatever a model gets wrong there, an optimiser finds and calls a gain, and both halves of the people agree.
+So the misses are smoothed over first answer and advice, and added back to every prediction.
+"""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from scipy import sparse
+from torch import Tensor
+
+from analysis.behaviour.models.observations import Situation, tensor
+
+FIRST_KNOTS = np.array([0, 0.25, 0.5, 0.7, 0.87, 1])
+CONFIDENCE_KNOTS = np.array([0, 0.2, 0.4, 0.6, 0.75, 0.87, 0.95, 1])
+SHAPE = (2, len(FIRST_KNOTS), len(CONFIDENCE_KNOTS))  # advice that agrees or not, first answer, confidence
+# The cost, in trials, of a step between neighbouring knots and of a bend along the confidence. The first levels the
+# correction off beyond the data. The second irons out ripples of noise, in which the optimiser would settle.
+STEP_COST, BEND_COST = 2.0, 40.0
+
+
+def fit_correction(situation: Situation, misses: Tensor, person: NDArray[np.int64], seed: int) -> Tensor:
+    """Misses (members, trials, scores) give (members, knots, scores).
+
+    Each member weighs the people afresh, so that the members' spread includes the correction's own uncertainty.
+    """
+    knots, shares = (values.numpy() for values in _interpolation(situation))
+    starts = np.arange(0, knots.size + 1, knots.shape[1])
+    basis = sparse.csr_array((shares.ravel(), knots.ravel(), starts), shape=(len(knots), np.prod(SHAPE)))
+    weights = np.random.default_rng(seed).exponential(size=(len(misses), person.max() + 1))
+    penalty, tables = _roughness(), []
+    for weight, missed in zip(weights / weights.mean(axis=0), misses.numpy(), strict=True):
+        weighted = basis.T * weight[person]
+        tables.append(np.linalg.solve((weighted @ basis).toarray() + penalty, weighted @ missed))
+    return tensor(np.stack(tables))
+
+
+def correction(table: Tensor, situation: Situation) -> Tensor:
+    """Shape (members, trials, scores)."""
+    knots, shares = _interpolation(situation)
+    return torch.zeros(len(knots), table.shape[1]).scatter_(1, knots, shares) @ table
+
+
+def _interpolation(situation: Situation) -> tuple[Tensor, Tensor]:
+    """The four knots around each situation, and their shares. Each has shape (trials, 4)."""
+    advice, knots, shares = situation.advice.numpy(), [], []
+    for row, row_share in _neighbours(situation.first.numpy(), FIRST_KNOTS):
+        for column, column_share in _neighbours(abs(advice), CONFIDENCE_KNOTS):
+            knots.append(np.ravel_multi_index((advice < 0, row, column), SHAPE))
+            shares.append(row_share * column_share)
+    return torch.from_numpy(np.column_stack(knots)), tensor(np.column_stack(shares))
+
+
+def _neighbours(values: np.ndarray, knots: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    place = np.interp(values, knots, np.arange(len(knots)))
+    below = np.minimum(place.astype(np.int64), len(knots) - 2)
+    return [(below, below + 1 - place), (below + 1, place - below)]
+
+
+def _roughness() -> np.ndarray:
+    count = int(np.prod(SHAPE))
+    unit = np.eye(count).reshape(*SHAPE, count)
+    steps = np.vstack([np.diff(unit, axis=axis).reshape(-1, count) for axis in (1, 2)])
+    bends = np.diff(unit, n=2, axis=2).reshape(-1, count)
+    return STEP_COST * steps.T @ steps + BEND_COST * bends.T @ bends + 1e-4 * np.eye(count)

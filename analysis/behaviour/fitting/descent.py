@@ -1,0 +1,111 @@
+"""The one trainer: Adam on a stack of networks, each with its own rows, random stream and early stop."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from analysis.behaviour.models.networks import Sizes, forward, initial_weights
+from analysis.settings import Progress
+
+# A round is about one pass over the trials, within these numbers of steps.
+SHORTEST_ROUND, LONGEST_ROUND = 20, 200
+MOST_ROUNDS = 100
+LEAST_PROGRESS = 1e-4
+MOST_HELD_OUT = 2048
+ROWS_AT_ONCE = 16_384
+
+
+@dataclass(frozen=True)
+class Recipe:
+    hidden: Sizes
+    outputs: int
+    # Outputs (networks, outputs, rows) and targets (networks, targets, rows) give a loss (networks, rows).
+    loss: Callable[[Tensor, Tensor], Tensor]
+    learning_rate: float
+    batch: int
+    patience: int  # rounds without progress on the held-out people, after which a network stops
+    weight_decay: float = 0.0
+
+    def sizes(self, features: int) -> Sizes:
+        return (features, *self.hidden, self.outputs)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One network's share of the data. Nothing else affects its weights, whatever shares the stack with it."""
+
+    table: int
+    rows: NDArray[np.int64]
+    held_out: NDArray[np.int64]
+    rng: np.random.Generator
+
+
+def fit(recipe: Recipe, tables: Tensor, features: int, members: Sequence[Member], progress: Progress) -> Tensor:
+    """Train on tables of shape (tables, trials, features and then targets). Gives weights (members, parameters)."""
+    sizes, trials = recipe.sizes(features), tables.shape[1]
+    steps = min(max(trials // recipe.batch, SHORTEST_ROUND), LONGEST_ROUND)
+
+    def losses(weights: Tensor, table: Tensor, rows: Tensor) -> Tensor:
+        batch = tables.flatten(0, 1).index_select(0, (rows + table[:, None] * trials).flatten()).view(*rows.shape, -1)
+        outputs = forward(sizes, weights, batch[..., :features])
+        return recipe.loss(outputs, batch[..., features:].mT.contiguous()).mean(1)
+
+    table = torch.tensor([member.table for member in members])
+    checked = min(MOST_HELD_OUT, trials // 3)
+    held_out = torch.tensor(
+        np.stack([np.resize(member.rng.permutation(member.held_out), checked) for member in members])
+    )
+    best = torch.stack([initial_weights(sizes, member.rng) for member in members])
+    lowest, waited = torch.full((len(members),), torch.inf), torch.zeros(len(members))
+    adam, running = Adam(best.clone(), recipe), torch.arange(len(members))
+    for finished in range(MOST_ROUNDS):
+        progress(max(1 - len(running) / len(members), finished / MOST_ROUNDS), "Training the networks")
+        batches = [_batches(members[index], steps, recipe.batch) for index in running.tolist()]
+        # The mean over a round is steadier than the weights after its last step.
+        average, own_table = torch.zeros_like(adam.weights), table[running]
+        for rows in torch.from_numpy(np.stack(batches, axis=1)):
+            weights = adam.weights.detach().requires_grad_()
+            adam.step(torch.autograd.grad(losses(weights, own_table, rows).sum(), weights)[0])
+            average.add_(adam.weights, alpha=1 / steps)
+        pieces = (part.split(max(1, ROWS_AT_ONCE // checked)) for part in (average, own_table, held_out[running]))
+        loss = torch.cat([losses(*piece) for piece in zip(*pieces, strict=True)])
+
+        fall = lowest[running] - loss
+        best[running[fall > 0]], lowest[running[fall > 0]] = average[fall > 0], loss[fall > 0]
+        waited[running] = torch.where(fall > LEAST_PROGRESS, 0, waited[running] + 1)
+        going_on = waited[running] < recipe.patience
+        running = running[going_on]
+        adam.keep(going_on)
+        if not len(running):
+            break
+    return best
+
+
+def _batches(member: Member, steps: int, batch: int) -> NDArray[np.int64]:
+    return member.rows[member.rng.integers(len(member.rows), size=(steps, batch))]
+
+
+class Adam:
+    """Adam with decoupled weight decay. Unlike torch's own, it lets a network leave, and loads no compiler."""
+
+    def __init__(self, weights: Tensor, recipe: Recipe) -> None:
+        self.weights, self.recipe, self.steps = weights, recipe, 0
+        self.mean, self.square = torch.zeros_like(weights), torch.zeros_like(weights)
+
+    def step(self, gradient: Tensor) -> None:
+        self.steps += 1
+        # The tiny constant keeps the moments of dead units clear of denormal numbers, which are very slow.
+        gradient = gradient + 1e-15
+        self.mean.lerp_(gradient, 0.1)
+        self.square.lerp_(gradient.square_(), 0.001)
+        rate = self.recipe.learning_rate
+        size = rate * (1 - 0.999**self.steps) ** 0.5 / (1 - 0.9**self.steps)
+        self.weights.mul_(1 - rate * self.recipe.weight_decay)
+        self.weights.addcdiv_(self.mean, self.square.sqrt().add_(1e-8), value=-size)
+
+    def keep(self, networks: Tensor) -> None:
+        self.weights, self.mean, self.square = self.weights[networks], self.mean[networks], self.square[networks]

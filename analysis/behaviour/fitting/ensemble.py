@@ -1,0 +1,111 @@
+"""Ensembles of behaviour networks: fitting many at once, and storing them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import safetensors.torch
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from analysis.behaviour.fitting.descent import Member, Recipe, fit
+from analysis.behaviour.fitting.splits import Part
+from analysis.behaviour.models.adaptive import Adaptive
+from analysis.behaviour.models.interface import Design, Forecast, Norms
+from analysis.behaviour.models.networks import forward
+from analysis.behaviour.models.observations import Observations, Situation
+from analysis.behaviour.models.paper import Paper
+from analysis.errors import TooLittleData
+from analysis.settings import Progress, part_of
+
+DESIGNS: dict[str, Design] = {"adaptive": Adaptive(), "paper": Paper()}
+FARTHEST = 8  # standard deviations
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    design: Design
+    state: Norms  # the design's norms, the features' "centre" and "gain", and both stacks of weights
+
+    def __len__(self) -> int:
+        return len(self.state["activation"])
+
+    def context(self, seen: Observations) -> Tensor:
+        return self.design.context(seen, self.state)
+
+    def forecast(self, situation: Situation, context: Tensor) -> Forecast:
+        inputs = _scaled(self.design.features(situation, context), self.state).expand(len(self), -1, -1)
+        activation, integration = (
+            forward(recipe.sizes(inputs.shape[2]), self.state[name], inputs)
+            for name, recipe in (("activation", self.design.activation), ("integration", self.design.integration))
+        )
+        return self.design.forecast(situation, activation, integration, self.state)
+
+
+def fit_ensembles(
+    design: Design, seen: Observations, parts: Mapping[str, Part], progress: Progress
+) -> dict[str, Ensemble]:
+    """An ensemble for each part. All their activation networks train as one stack, and so do the integration ones."""
+    prepared = []
+    for part in parts.values():
+        progress(0, "Preparing the trials")
+        prepared.append(_prepare(design, seen, torch.from_numpy(part.people[seen.person])))
+    states, tables = [state for state, _ in prepared], torch.stack([table for _, table in prepared])
+    del prepared
+
+    def fit_stack(name: str, recipe: Recipe, eligible: NDArray[np.bool_], start: float) -> None:
+        members = [
+            _member(table, part, seen.person, eligible, np.random.default_rng([*part.seed, member]))
+            for table, part in enumerate(parts.values())
+            for member in range(part.members)
+        ]
+        weights = fit(recipe, tables, len(states[0]["centre"]), members, part_of(progress, start, start + 0.5))
+        for state, own in zip(states, weights.split([part.members for part in parts.values()]), strict=True):
+            state[name] = own.clone()
+
+    fit_stack("activation", design.activation, np.ones(len(seen.person), dtype=bool), 0)
+    fit_stack("integration", design.integration, seen.activated.numpy(), 0.5)
+    return {name: Ensemble(design, state) for name, state in zip(parts, states, strict=True)}
+
+
+def dump(ensembles: Mapping[str, Ensemble]) -> bytes:
+    return safetensors.torch.save(
+        {f"{name}/{key}": value for name, ensemble in ensembles.items() for key, value in ensemble.state.items()}
+    )
+
+
+def load(design: Design, weights: bytes) -> dict[str, Ensemble]:
+    ensembles: dict[str, Ensemble] = {}
+    for path, value in safetensors.torch.load(weights).items():
+        name, key = path.split("/")
+        ensembles.setdefault(name, Ensemble(design, {})).state[key] = value.clone()
+    return ensembles
+
+
+def _prepare(design: Design, seen: Observations, training: Tensor) -> tuple[Norms, Tensor]:
+    """The norms and scaling of one part, and every trial's scaled features followed by its targets."""
+    state = design.norms(seen, training)
+    features = design.features(seen.situation, design.context(seen, state))
+    spread, centre = torch.std_mean(features[training], 0)
+    # A feature that never varied in training has untrained weights, so it is silenced.
+    state |= {"centre": centre, "gain": torch.where(spread > 1e-5, design.spread / spread, 0)}
+    return state, torch.column_stack([_scaled(features, state), design.targets(seen, state)])
+
+
+def _scaled(features: Tensor, state: Norms) -> Tensor:
+    return ((features - state["centre"]) * state["gain"]).clamp(-FARTHEST, FARTHEST)
+
+
+def _member(
+    table: int, part: Part, person: NDArray[np.int64], eligible: NDArray[np.bool_], rng: np.random.Generator
+) -> Member:
+    """Resample the part's people. Those never drawn are held out for early stopping."""
+    rows = np.flatnonzero(eligible & part.people[person])
+    if len(np.unique(person[rows])) < 2:
+        raise TooLittleData("Too few participants changed an answer to train on. Collect more data.")
+    people = np.flatnonzero(part.people)
+    while True:
+        draws = np.bincount(rng.choice(people, len(people)), minlength=len(part.people))[person[rows]]
+        if draws.any() and not draws.all():
+            return Member(table, np.repeat(rows, draws), rows[draws == 0], rng)

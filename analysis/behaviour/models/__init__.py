@@ -1,0 +1,1 @@
+"""The behaviour models: their features, networks and losses."""

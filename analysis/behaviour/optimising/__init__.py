@@ -1,0 +1,1 @@
+"""Choosing a policy with a trained model, and estimating its gain."""

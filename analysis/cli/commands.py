@@ -1,0 +1,177 @@
+"""The commands that work on files. They need no database and no data folder."""
+
+import atexit
+import gc
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from analysis.cli.options import (
+    add_reader_options,
+    add_settings_options,
+    add_table_options,
+    cents,
+    read_file,
+    renames_from,
+    settings_from,
+    trials_from,
+)
+from analysis.cli.outputs import results_json, write_analysis, write_files
+from analysis.errors import InputError
+from analysis.pipeline import ANALYSIS_SHARE, analyse
+from analysis.policies.kinds import parse_policy
+from analysis.records.context import StudyContext
+from analysis.report import theory
+from analysis.settings import Progress, part_of
+from analysis.stats.arms import check_baseline
+from analysis.summary import describe
+from analysis.tables.advice_table import with_advice_shown
+
+COMMANDS = {
+    "describe": "Print the counts and observed measures of a trial table",
+    "analyse": "Train a behaviour model, optimise a policy and write a report",
+    "apply": "Print a table with the advice as a policy shows it",
+    "theory": "Draw the best advice for an idealised person",
+}
+INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def main(argv: Sequence[str]) -> int:
+    options = _parser().parse_args(argv)
+    # Torch and matplotlib load a great many objects that never die. Searching them for garbage cost a sixth of a run.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+    try:
+        options.run(options)
+    except BrokenPipeError:
+        # The reader has had enough, as `head` does. Python would fail again on flushing at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except InputError as error:
+        return _fail(options, str(error))
+    except OSError as error:
+        return _fail(options, f"Cannot write {error.filename or 'the output'}: {error.strerror}.")
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def _parser() -> ArgumentParser:
+    parser = ArgumentParser(prog="hacal")
+    commands = parser.add_subparsers(dest="command", required=True)
+    parsers = {name: commands.add_parser(name, help=text, description=f"{text}.") for name, text in COMMANDS.items()}
+
+    command = parsers["describe"]
+    command.set_defaults(run=_describe)
+    add_reader_options(command)
+    add_settings_options(command, ["activation_threshold", "midpoint"])
+
+    command = parsers["analyse"]
+    command.set_defaults(run=_analyse)
+    command.add_argument("--out", metavar="DIR", type=Path, required=True, help="The folder to write to.")
+    add_reader_options(command)
+    add_settings_options(command)
+    command.add_argument("--title", help="The report's title. Default: the file's name.")
+    command.add_argument("--baseline-arm", metavar="ARM", help="The arm that the others are compared with.")
+    command.add_argument("--randomised", action="store_true", help="People were assigned to the arms at random.")
+    command.add_argument("--simulated", action="store_true", help="The people are simulated, and the report says so.")
+    command.add_argument("--cost", metavar="AMOUNT", type=cents, help="What one recruit costs, to price a validation.")
+    command.add_argument("--budget", metavar="AMOUNT", type=cents, help="The most that a validation may cost.")
+
+    command = parsers["apply"]
+    command.set_defaults(run=_apply)
+    command.add_argument("policy", metavar="POLICY", type=Path, help="A policy file, such as policy.json.")
+    command.add_argument("table", metavar="TABLE", type=Path, help="A table with advice and, if needed, response_1.")
+    add_table_options(command)
+
+    command = parsers["theory"]
+    command.set_defaults(run=_theory)
+    margin = "How much surer than the person the advice must be before they take it."
+    command.add_argument("--epsilon", metavar="E", type=float, required=True, help=margin)
+    bias = "A first answer r is right with probability r to the power K, so 1 is calibrated."
+    command.add_argument("--human-exponent", metavar="K", type=float, required=True, help=bias)
+    command.add_argument("--out", metavar="DIR", type=Path, required=True, help="The folder to write to.")
+    return parser
+
+
+def _describe(options: Namespace) -> None:
+    settings = settings_from(vars(options))
+    _print(results_json(describe(trials_from(vars(options)), settings)))
+
+
+def _analyse(options: Namespace) -> None:
+    if options.budget is not None and options.cost is None:
+        raise InputError("--budget needs --cost.")
+    settings, trials = settings_from(vars(options)), trials_from(vars(options))
+    check_baseline(trials, options.baseline_arm)
+    context = StudyContext(
+        title=os.fsencode(options.title or options.trials.name).decode(errors="replace"),
+        baseline_arm=options.baseline_arm,
+        randomised=options.randomised,
+        simulated=options.simulated,
+        cost_cents=options.cost,
+        budget_cents=options.budget,
+    )
+    # Before the long work, so that a folder that cannot be made wastes none of it.
+    options.out.mkdir(parents=True, exist_ok=True)
+    with _progress_bar() as progress:
+        analysis = analyse(trials, settings, part_of(progress, 0, ANALYSIS_SHARE))
+        progress(ANALYSIS_SHARE, "Building the report")
+        write_analysis(options.out, analysis, context)
+        progress(1, "Done")
+    if analysis.optimisation:
+        _say(analysis.optimisation.headline)
+    else:
+        _say(f"No model was trained, so there is no policy. {analysis.not_trained}")
+    _say(f"The report is {options.out / 'report.html'}")
+
+
+def _apply(options: Namespace) -> None:
+    policy, data = parse_policy(read_file(options.policy)), read_file(options.table)
+    renames = renames_from(vars(options))
+    _print(with_advice_shown(policy, data, options.table.name, renames=renames, scale=options.scale))
+
+
+def _theory(options: Namespace) -> None:
+    person = options.epsilon, options.human_exponent
+    files = {f"heat-map.{ending}": theory.heat_map(*person, ending) for ending in ("svg", "pdf")}
+    write_files(options.out, {"grid.csv": theory.grid_csv(*person)} | files)
+    _say(f"Wrote grid.csv, {' and '.join(files)} to {options.out}")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Progress]:
+    from rich import console, progress  # noqa: PLC0415
+
+    columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), "{task.description}")
+    terminal = console.Console(stderr=True)
+    with progress.Progress(
+        *columns, console=terminal, transient=True, refresh_per_second=4, disable=not terminal.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=1)
+
+        def report(share: float, stage: str) -> None:
+            # A log cannot redraw a bar, so it gets a line for each stage.
+            if bar.disable and stage != bar.tasks[0].description:
+                _say(f"{share:4.0%} {stage}")
+            bar.update(task, completed=share, description=stage)
+
+        yield report
+
+
+def _print(text: str) -> None:
+    """Write UTF-8 whatever the locale, since the output is a file's content."""
+    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.flush()
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _fail(options: Namespace, message: str) -> int:
+    _say(f"hacal {options.command}: {message}")
+    return 1

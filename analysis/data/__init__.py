@@ -1,0 +1,1 @@
+"""Trials in memory, and the scale that answers and advice are on."""

@@ -1,0 +1,1 @@
+"""How advice is shown: the kinds of policy, and random exploration."""

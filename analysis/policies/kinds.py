@@ -1,0 +1,197 @@
+"""Policies: how the AI's advice is shown. A policy sees the advice and at most the first answer, never the label."""
+
+import json
+from typing import Annotated, Any, ClassVar, Literal, overload
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from analysis.data.scale import Floats, hundredths
+from analysis.errors import InputError
+
+SUREST = 0.995
+LARGEST_PARAMETER = 100
+
+Weight = Annotated[float, Field(ge=0, le=LARGEST_PARAMETER, strict=True)]
+SignedWeight = Annotated[float, Field(ge=-LARGEST_PARAMETER, le=LARGEST_PARAMETER, strict=True)]
+Polynomial = Annotated[tuple[SignedWeight, ...], Field(max_length=4)]
+
+
+def evidence(values: Floats) -> Floats:
+    """Half the log odds of label 1, kept finite at the ends of the scale."""
+    return np.arctanh(np.minimum(np.maximum(values, -SUREST), SUREST))
+
+
+class BasePolicy(BaseModel):
+    """What every kind shares: an optional calibration step before its curve, and an optional cap after it."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, serialize_by_alias=True
+    )
+    needs_first_answer: ClassVar[bool] = False
+
+    version: Literal[1] = 1
+    kind: str
+    temperature: float | None = Field(None, ge=1 / LARGEST_PARAMETER, le=LARGEST_PARAMETER, strict=True)
+    max_distortion: float | None = Field(None, ge=0, le=2, strict=True)
+
+    @overload
+    def show(self, advice: float, response_1: float | None = None) -> float: ...
+    @overload
+    def show(self, advice: Floats, response_1: Floats | float | None = None) -> Floats: ...
+    def show(self, advice: Any, response_1: Any = None) -> Any:
+        """The advice as shown, in whole hundredths. Takes floats, or arrays of one shape, on the -1 to 1 scale."""
+        if response_1 is None and self.needs_first_answer:
+            raise InputError(f"The {self.kind} policy needs the first answer, response_1.")
+        shown = hundredths(self.curve(advice, response_1))
+        if self.max_distortion is not None:
+            # Rounded inwards, so that the cap holds after rounding too. The advice itself is always allowed.
+            centre, reach, unaltered = advice * 100, self.max_distortion * 100 + 1e-7, hundredths(advice)
+            shown = np.maximum(shown, np.minimum(np.ceil(centre - reach), unaltered))
+            shown = np.minimum(shown, np.maximum(np.floor(centre + reach), unaltered))
+        shown = shown / 100 + 0.0  # adding 0.0 turns -0.0 into 0.0
+        return shown if shown.ndim else float(shown)
+
+    def curve(self, advice: Floats, response_1: Floats) -> Floats:
+        """The shown advice before the cap and the rounding."""
+        if self.temperature is not None:
+            advice = _on_side_of(advice, np.tanh(evidence(abs(advice)) / self.temperature))
+        return self._reshape(advice, response_1)
+
+    @property
+    def alters_confidence(self) -> bool:
+        advice, response_1 = np.meshgrid(np.arange(101) / 100, np.arange(-10, 11) / 10)
+        return bool((self.show(advice, response_1) != advice).any())
+
+    def as_dict(self) -> dict[str, Any]:
+        """The content of a policy file."""
+        return self.model_dump(mode="json", exclude_none=True)
+
+    def describe(self) -> str:
+        words = [self._name()]
+        if self.temperature is not None:
+            words.append(f"calibrated at temperature {self.temperature:.3g}")
+        if self.max_distortion is not None:
+            words.append(f"distortion capped at {self.max_distortion:g}")
+        return ", ".join(words)
+
+    def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
+        raise NotImplementedError
+
+    def _name(self) -> str:
+        return self.kind
+
+
+class Identity(BasePolicy):
+    kind: Literal["identity"] = "identity"
+
+    def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
+        return advice
+
+
+class Sigmoid(BasePolicy):
+    """The curve g of Vodrahalli, Gerstenberg and Zou (NeurIPS 2022). Alpha 1 and beta 0 change nothing."""
+
+    kind: Literal["sigmoid"] = "sigmoid"
+    alpha: Weight
+    beta: Weight
+
+    def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
+        return _sigmoid(advice, self.alpha, self.beta / 2)
+
+    def _name(self) -> str:
+        return f"sigmoid (alpha {self.alpha:.3g}, beta {self.beta:.3g})"
+
+
+class Step(BasePolicy):
+    """The AI's side, always at one confidence. A policy file calls that level `lambda`."""
+
+    kind: Literal["step"] = "step"
+    level: float = Field(gt=0, le=1, strict=True, validation_alias="lambda", serialization_alias="lambda")
+
+    def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
+        return _on_side_of(advice, self.level)
+
+    def _name(self) -> str:
+        return f"step (lambda {self.level:g})"
+
+
+class Responsive(BasePolicy):
+    """A sigmoid that bends with the agreement: the first answer, signed so that positive is on the AI's side.
+
+    `stretch` and `shift` are polynomials in the agreement, constant term first. Without them this is the sigmoid.
+    """
+
+    needs_first_answer: ClassVar[bool] = True
+
+    kind: Literal["responsive"] = "responsive"
+    alpha: Weight
+    beta: Weight
+    stretch: Polynomial = ()
+    shift: Polynomial = ()
+
+    def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
+        agreement = np.sign(advice) * response_1
+        slope = self.alpha * np.exp(_polynomial(self.stretch, agreement))
+        return _sigmoid(advice, slope, self.beta / 2 + _polynomial(self.shift, agreement))
+
+
+class Aligned(BasePolicy):
+    """The probability of label 1 given both the advice and the first answer, so it may change sides.
+
+    After Corvelo Benz and Gomez Rodriguez (NeurIPS 2023). Each triple weighs a value's side, the value itself and
+    its evidence. All three are odd functions, which is the same as fitting on mirrored data.
+    """
+
+    needs_first_answer: ClassVar[bool] = True
+
+    kind: Literal["aligned"] = "aligned"
+    advice_weights: tuple[Weight, Weight, Weight]
+    answer_weights: tuple[SignedWeight, SignedWeight, SignedWeight]
+
+    def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
+        return np.tanh(_weigh(self.advice_weights, advice) + _weigh(self.answer_weights, response_1))
+
+
+Policy = Annotated[Identity | Sigmoid | Step | Responsive | Aligned, Field(discriminator="kind")]
+_POLICY: TypeAdapter[Policy] = TypeAdapter(Policy)
+
+PRESETS: dict[str, Policy] = {
+    "identity": Identity(),
+    # The paper prints no values: these were recovered from its Figure 3a.
+    "paper": Sigmoid(alpha=2.120, beta=1.504),
+    "step-0.50": Step(level=0.50),
+    "step-0.95": Step(level=0.95),
+}
+
+
+def parse_policy(source: dict[str, Any] | str | bytes) -> Policy:
+    """Read a policy file, or its parsed content."""
+    try:
+        return _POLICY.validate_python(json.loads(source) if isinstance(source, str | bytes) else source)
+    except ValidationError as error:
+        if error.errors()[0]["type"] == "union_tag_not_found":
+            raise InputError('This is not a valid policy: it has no "kind", such as "sigmoid".') from None
+        causes = (": ".join([*map(str, problem["loc"][1:2]), problem["msg"]]) for problem in error.errors())
+        raise InputError(f"This is not a valid policy. {'; '.join(causes)}.") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"A policy must be JSON: {error}.") from None
+
+
+def _on_side_of(advice: Floats, confidence: Floats | float) -> Floats:
+    return np.sign(advice) * np.maximum(confidence, 0.01)
+
+
+def _sigmoid(advice: Floats, slope: Floats | float, offset: Floats | float) -> Floats:
+    return _on_side_of(advice, np.tanh(slope * evidence(abs(advice)) + offset))
+
+
+def _polynomial(coefficients: tuple[float, ...], x: Floats) -> Floats | float:
+    total: Floats | float = 0.0
+    for coefficient in reversed(coefficients):
+        total = total * x + coefficient
+    return total
+
+
+def _weigh(weights: tuple[float, float, float], values: Floats) -> Floats:
+    return weights[0] * np.sign(values) + weights[1] * values + weights[2] * evidence(values)

@@ -1,0 +1,1 @@
+"""Measures, intervals, the comparison of arms, and power."""

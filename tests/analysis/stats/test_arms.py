@@ -1,0 +1,53 @@
+import polars as pl
+import pytest
+
+from analysis.records.context import StudyContext
+from analysis.settings import Settings
+from analysis.stats.arms import compare_arms
+from tests.analysis.arm_studies import arm, study
+
+
+def compare(*arms, **context):
+    return compare_arms(study(*arms), Settings(), StudyContext(**context))
+
+
+def test_an_effect_is_found_and_corrected_over_the_arms():
+    comparison = compare(arm("a", "step-0.95", 80), arm("b", people=80, seed=1), arm("c", people=80, seed=2))
+    bold, same = comparison.of("activation")
+    assert (comparison.baseline_arm, bold.arm, same.arm) == ("b", "a", "c")
+    assert 0 < bold.low < bold.estimate < bold.high
+    assert bold.p_holm == pytest.approx(2 * bold.p_value) and bold.p_holm < 0.05 < same.p_holm
+
+
+def test_the_context_or_else_a_name_chooses_the_baseline():
+    arms = arm("a"), arm("Control", "paper", seed=1)
+    assert compare(*arms).baseline_arm == "Control"
+    chosen = compare(*arms, baseline_arm="a", primary_outcome="accuracy")
+    assert (chosen.baseline_arm, chosen.primary_outcome) == ("a", "accuracy")
+
+
+def test_a_task_that_only_one_arm_took_is_left_out():
+    shared = arm("baseline", task="art"), arm("b", seed=1, task="art")
+    assert compare(*shared, arm("baseline", "paper", seed=2, task="cities")).effects == compare(*shared).effects
+
+
+def test_swapping_the_options_changes_no_effect():
+    arms = arm("a"), arm("b", "paper", seed=1)
+    values = pl.col("response_1", "advice", "advice_shown", "response_2")
+    assert compare(*(each.with_columns(-values, label=1 - pl.col("label")) for each in arms)) == compare(*arms)
+
+
+@pytest.mark.parametrize(
+    ("arms", "context", "note"),
+    [
+        ([arm("a")], {}, "only one arm"),
+        ([arm("a"), arm("b", task="other")], {}, "needs each person in one arm, and 12 of the 12"),
+        ([arm("a"), arm("b", people=1, seed=1)], {}, "need two people"),
+        ([arm("a", task="art"), arm("b", seed=1, task="cities")], {}, "shared task"),
+        ([arm("a"), arm("b", seed=1)], {"baseline_arm": "c"}, "has no trials"),
+    ],
+)
+def test_arms_that_cannot_be_compared_say_why(arms, context, note):
+    comparison = compare(*arms, **context)
+    assert comparison.effects == []
+    assert note in comparison.notes[0]
