@@ -32,7 +32,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from studies.models import Study, Trial
-from studies.services.bonuses import list_bonuses
+from studies.services.payment.bonuses import list_bonuses
 from tests.factories import make_member, make_study
 from tests.studies.lab.crowd import add_crowd, list_paths, study_paths
 from tests.studies.lab.uploads import digest_in, send

@@ -17,10 +17,10 @@ from django.db.models import Q
 
 from analysis.settings import Settings
 from benchmarks.fault_sites import Embedded, Production, send
+from studies.bots.bot import Bot
+from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Bonus, Study, Trial
-from studies.services.bots import run_bots
-from studies.survey.bot import Bot
 from tests.factories import make_participant, make_study
 from tests.processes import HACAL, wait_for
 from workers.models import Job, Result

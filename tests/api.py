@@ -14,7 +14,7 @@ from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, simulate_trials
 from analysis.summary import results_of
 from studies.models import Role
-from studies.services.dataset import data_marker
+from studies.services.data.dataset import data_marker
 from tests.factories import make_member, make_participant, make_study
 from workers.models import BehaviourModel, Job, Result
 

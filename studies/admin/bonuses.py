@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from studies.admin.page import ROWS_PER_PAGE, StudyPage
 from studies.models import BonusBatch, Role
-from studies.services import bonuses
+from studies.services.payment import bonuses
 
 
 class BonusesPage(StudyPage):

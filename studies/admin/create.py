@@ -12,9 +12,9 @@ from analysis.errors import InputError
 from analysis.tables.trial_table import read_trials
 from studies.admin.forms.study import NewStudyForm, StudyFileForm, TrialTableForm
 from studies.models import Study
-from studies.services.design import create_study
-from studies.services.study_file import import_study
-from studies.services.trial_import import new_imported_study, store_trials
+from studies.services.data.trial_import import new_imported_study, store_trials
+from studies.services.design.editing import create_study
+from studies.services.design.study_file import import_study
 
 
 class NewStudyPage(FormView):

@@ -4,7 +4,7 @@ from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHt
 
 from studies.admin.page import StudyPage
 from studies.models import Role
-from studies.services import codebook, exports
+from studies.services.data import codebook, exports
 
 
 class ExportPage(StudyPage):

@@ -9,13 +9,13 @@ from studies.admin.dry_run import LISTED, DryRunPage
 from studies.admin.forms.items import ItemForm, NormingForm, RewordForm, UploadForm
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Item, Role
-from studies.services.design import refuse_if_frozen
-from studies.services.item_summary import summarise_items, summarised_items
-from studies.services.item_table import read_items
-from studies.services.items import remove_item, replace_items, reword_option, update_item
-from studies.services.norming import apply_norms, norming_studies, read_norms
-from studies.services.starter_table import starter_table
-from studies.services.stimulus_zip import StimulusZip
+from studies.protocol.item_summary import summarise_items, summarised_items
+from studies.services.design.editing import refuse_if_frozen
+from studies.services.items.editing import remove_item, replace_items, reword_option, update_item
+from studies.services.items.item_table import read_items
+from studies.services.items.norming import apply_norms, norming_studies, read_norms
+from studies.services.items.starter_table import starter_table
+from studies.services.items.stimulus_zip import StimulusZip
 
 
 class ItemsPage(StudyPage):

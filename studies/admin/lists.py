@@ -12,8 +12,8 @@ from django.utils.html import format_html
 from studies.admin.create import ImportStudyPage, ImportTrialsPage, NewStudyPage
 from studies.models import Participant, Study
 from studies.services.access import studies_for
-from studies.services.next_step import next_step, with_progress
-from studies.services.review import find_people
+from studies.services.monitoring.next_step import next_step, with_progress
+from studies.services.monitoring.review import find_people
 
 # The site has no front page for "View site" to lead to.
 admin.site.site_url = None

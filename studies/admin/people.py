@@ -9,12 +9,12 @@ from analysis.data.trials import DEMOGRAPHIC_SCHEMA
 from analysis.errors import InputError
 from studies.admin.page import StudyPage
 from studies.models import Bonus, Demographics, Participant
-from studies.services import review
-from studies.services.bonuses import standing_of
-from studies.services.enrolment import reissue_link
-from studies.services.erasure import erase_participant
-from studies.services.progress import STANDINGS, standing
-from studies.services.prolific import status_differences
+from studies.services.monitoring import review
+from studies.services.monitoring.progress import STANDINGS, standing
+from studies.services.participation.erasure import erase_participant
+from studies.services.participation.links import reissue_link
+from studies.services.payment.bonuses import standing_of
+from studies.services.recruiters.prolific import status_differences
 
 SELECTIONS = {
     "": "Everyone",

@@ -6,8 +6,8 @@ from django.http import HttpResponseBase
 from studies.admin.dry_run import LISTED, DryRunPage
 from studies.admin.forms.base import table_field
 from studies.models import Role
-from studies.services.prolific import import_export, match_export, status_differences
-from studies.services.prolific_export import read_prolific_export
+from studies.services.recruiters.prolific import import_export, match_export, status_differences
+from studies.services.recruiters.prolific_export import read_prolific_export
 
 
 class ExportForm(forms.Form):

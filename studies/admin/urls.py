@@ -1,4 +1,5 @@
-from studies.admin import arms, bonuses, design, export, items, people, prolific, team
+from studies.admin import arms, bonuses, export, items, people, prolific, team
+from studies.admin import study_pages as design
 
 urlpatterns = [
     design.SettingsPage.at("settings/", "settings"),

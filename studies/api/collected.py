@@ -20,12 +20,12 @@ from studies.api.bodies import JSONParser
 from studies.api.uploads import Receipt, TrialFile, TrialRows, uploaded_trials
 from studies.models import Participant, Trial
 from studies.models.participant import State
-from studies.services import codebook
 from studies.services.audit import log_action
-from studies.services.codebook import Column, allowed
-from studies.services.export_tables import exported_trials
-from studies.services.exports import trial_csv
-from studies.services.trial_import import store_trials
+from studies.services.data import codebook
+from studies.services.data.codebook import Column, allowed
+from studies.services.data.export_tables import exported_trials
+from studies.services.data.exports import trial_csv
+from studies.services.data.trial_import import store_trials
 
 PSEUDONYM = Column("participant", pl.String, "A random name that stays the same.", "pseudonym")
 PERSON_COLUMNS = [

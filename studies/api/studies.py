@@ -19,7 +19,7 @@ from studies.api.schema import stored_json
 from studies.models import Role, Study
 from studies.models.study import Kind
 from studies.services.access import studies_for
-from studies.services.trial_import import new_imported_study
+from studies.services.data.trial_import import new_imported_study
 
 
 class StudySerializer(serializers.ModelSerializer[Study]):

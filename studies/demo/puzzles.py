@@ -7,7 +7,7 @@ from random import Random
 from PIL import Image, ImageDraw
 
 from studies.models.design import StimulusKind
-from studies.services.money import money
+from studies.protocol.money import money
 
 # The question, the statement, the right option and the wrong one.
 FACTS = [

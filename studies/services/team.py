@@ -5,7 +5,7 @@ from analysis.errors import InputError
 from studies.models import Role, Study
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.revisions import lock_study
+from studies.services.changes import lock_study
 
 
 @transaction.atomic

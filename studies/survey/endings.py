@@ -8,12 +8,12 @@ from markupsafe import Markup
 from studies.models import Study
 from studies.models.participant import State
 from studies.models.study import Recruitment
-from studies.services.completion import bonus_of
-from studies.services.money import money
-from studies.survey.design import Design
+from studies.protocol.money import money
+from studies.services.participation.completion import bonus_of
+from studies.services.participation.design_cache import Design
+from studies.services.participation.runs import Run
 from studies.survey.rendering import Screen
 from studies.survey.rendering import translate as _
-from studies.survey.run import Run
 from studies.survey.screens import debrief_of
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?"

@@ -8,10 +8,10 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from studies.models import Study
 from studies.models.study import Recruitment, Status
-from studies.services.admission import PROLIFIC_ID, Arrival, NotAdmitted, admit
-from studies.services.enrolment import PROLIFIC_PARAMETERS, private_path
-from studies.services.places import closed_reason
-from studies.survey.design import design_of, find_design
+from studies.services.participation.admission import PROLIFIC_ID, Arrival, NotAdmitted, admit
+from studies.services.participation.design_cache import design_of, find_design
+from studies.services.participation.links import PROLIFIC_PARAMETERS, private_path
+from studies.services.participation.places import closed_reason
 from studies.survey.endings import message_screen
 from studies.survey.rendering import respond
 from studies.survey.rendering import translate as _

@@ -5,14 +5,14 @@ from typing import Any
 from markupsafe import Markup
 
 from studies.models.study import AdviceSource
-from studies.services.money import money
-from studies.survey import wording
-from studies.survey.design import Design, LiveArm
-from studies.survey.questions import questions_by_page
+from studies.protocol import wording
+from studies.protocol.money import money
+from studies.protocol.questions import questions_by_page
+from studies.protocol.schedule import Slot, schedule
+from studies.services.participation.design_cache import Design, LiveArm
+from studies.services.participation.runs import Run
 from studies.survey.rendering import Screen
 from studies.survey.rendering import translate as _
-from studies.survey.run import Run
-from studies.survey.schedule import Slot, schedule
 
 
 def step_screen(run: Run) -> Screen:

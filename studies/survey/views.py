@@ -12,16 +12,16 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models.participant import State
-from studies.services import completion
-from studies.survey import flow
-from studies.survey.design import find_design
+from studies.services.participation import answering as flow
+from studies.services.participation import completion
+from studies.services.participation.design_cache import find_design
+from studies.services.participation.run_cache import expected_run, remember
+from studies.services.participation.runs import Run, find_run
+from studies.services.participation.writes import StaleStep
 from studies.survey.endings import ending_screen, message_screen
-from studies.survey.recall import expected_run, remember
 from studies.survey.rendering import HEADERS, respond
 from studies.survey.rendering import translate as _
-from studies.survey.run import Run, find_run
 from studies.survey.screens import outdated_screen, step_screen, withdrawal_screen
-from studies.survey.store import StaleStep
 
 logger = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from django import template
 
 from analysis.data.scale import probability
 from studies.models import Item
+from studies.protocol.money import money
 from studies.services.access import Visitor, studies_for
-from studies.services.money import money
-from studies.services.next_step import next_step, with_progress
+from studies.services.monitoring.next_step import next_step, with_progress
 
 NEWEST_STUDIES = 15
 

@@ -8,7 +8,7 @@ VISITS = """
 import json, sys
 from django.test import Client
 from analysis.settings import Settings
-from studies.services.enrolment import private_path, start_preview
+from studies.services.participation.links import private_path, start_preview
 from tests.factories import make_member, make_participant, make_study
 
 def loaded():

@@ -4,7 +4,7 @@ import pytest
 from django.db import OperationalError
 
 from hacal_site.logs import PrivateFormatter
-from studies.services.enrolment import private_path
+from studies.services.participation.links import private_path
 from tests.factories import make_participant, make_study
 
 PROLIFIC_ID = "5f3a9c1e7b2d4f6a8c0e1b3d"

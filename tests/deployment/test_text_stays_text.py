@@ -17,10 +17,10 @@ from django.db.models import CharField, TextField
 from django.utils import timezone
 
 from studies.models import Bonus, Feedback, Trial
-from studies.services.bonuses import list_bonuses
-from studies.services.design import update_study
-from studies.services.enrolment import private_path
-from studies.survey.texts import TEXTS
+from studies.protocol.texts import TEXTS
+from studies.services.design.editing import update_study
+from studies.services.participation.links import private_path
+from studies.services.payment.bonuses import list_bonuses
 from tests.api import add_image, add_result, at, client_of
 from tests.factories import make_member, make_participant, make_study
 from tests.studies.survey.walk import Walker, enter

@@ -1,8 +1,8 @@
 import pytest
 
 from studies.models import Demographics, Trial
-from studies.services.dataset import data_marker, load_trials
-from studies.services.erasure import erase_participant
+from studies.services.data.dataset import data_marker, load_trials
+from studies.services.participation.erasure import erase_participant
 from tests.factories import make_participant, make_study
 
 pytestmark = pytest.mark.django_db

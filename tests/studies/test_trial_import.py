@@ -10,9 +10,9 @@ from analysis.errors import InputError
 from analysis.simulation import POPULATIONS, simulate_trials
 from analysis.tables.trial_table import read_trials
 from studies.models import Demographics, Study, Trial
-from studies.services.dataset import load_trials
-from studies.services.erasure import erase_participant
-from studies.services.trial_import import store_trials, study_for_import
+from studies.services.data.dataset import load_trials
+from studies.services.data.trial_import import store_trials, study_for_import
+from studies.services.participation.erasure import erase_participant
 from tests.factories import make_member, make_study
 
 pytestmark = pytest.mark.django_db

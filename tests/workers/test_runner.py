@@ -3,14 +3,14 @@ from django.core.management import CommandError, call_command
 
 from analysis.records.context import Flow
 from analysis.settings import Settings
-from studies.services.dataset import load_trials
-from studies.services.erasure import erase_participant
+from studies.services.data.dataset import load_trials
+from studies.services.participation.erasure import erase_participant
 from tests.factories import make_participant, make_study
 from workers.models import BehaviourModel, Job, Result
 from workers.services import runner
+from workers.services.current_results import current_results
 from workers.services.jobs import cancel_job
 from workers.services.reports import report_page, study_context
-from workers.services.results import current_results
 
 # A job's heartbeat has a connection of its own, which must see what the test has written.
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -6,11 +6,11 @@ from studies.admin.page import StudyPage
 from studies.models import Role, Study
 from studies.models.study import Status
 from studies.services.access import has_role
-from studies.services.enrolment import entry_path
-from studies.services.launch import NEXT_STATUSES, checklist, set_status
-from studies.services.next_step import next_step, with_progress
-from studies.services.progress import Census
-from workers.services.results import is_out_of_date, latest_result
+from studies.services.checklist import NEXT_STATUSES, checklist, set_status
+from studies.services.monitoring.next_step import next_step, with_progress
+from studies.services.monitoring.progress import Census
+from studies.services.participation.links import entry_path
+from workers.services.current_results import is_out_of_date, latest_result
 
 
 class HomePage(StudyPage):

@@ -2,8 +2,8 @@ from typing import Any
 
 from studies.admin.page import StudyPage
 from studies.models import Feedback
-from studies.services.progress import STANDINGS, Census, pace
-from studies.services.review import flags
+from studies.services.monitoring.progress import STANDINGS, Census, pace
+from studies.services.monitoring.review import flags
 from workers.services.heartbeat import worker_alive
 
 LATEST_PROBLEMS = 10

@@ -1,6 +1,6 @@
 from workers.admin.home import HomePage
 from workers.admin.monitor import MonitorPage
-from workers.admin.results import CancelJob, ResultFile, ResultsPage
+from workers.admin.results_page import CancelJob, ResultFile, ResultsPage
 from workers.admin.validation import ValidationPage
 
 urlpatterns = [

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.stats.power import USUAL_DROPOUT, Plan, plan_study
 from studies.admin.page import FormPage
-from studies.services.money import units
+from studies.protocol.money import units
 from workers.models import Optimisation
 from workers.services.validation import EXTRA_ARMS, create_validation, recruit_cents
 

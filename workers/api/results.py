@@ -20,7 +20,7 @@ from studies.api.lists import NewestFirst
 from studies.api.schema import stored_json
 from studies.models import Role
 from workers.models import BehaviourModel, Optimisation
-from workers.services.results import current_results
+from workers.services.current_results import current_results
 
 
 class CurrentResults(Results):

@@ -4,16 +4,16 @@ from collections.abc import Callable
 
 from analysis.settings import Settings
 from analysis.stats.power import plan_study
+from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Study
 from studies.models.study import Status
-from studies.services.bots import run_bots
-from studies.services.design import update_study
-from studies.services.launch import set_status
+from studies.services.checklist import set_status
+from studies.services.design.editing import update_study
 from workers.models import Optimisation, Result
 from workers.models.job import UNFINISHED
+from workers.services.current_results import latest_result
 from workers.services.jobs import count_finishers, queue_job
-from workers.services.results import latest_result
 from workers.services.validation import create_validation
 from workers.services.waiting import wait_for_result
 

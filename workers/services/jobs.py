@@ -14,7 +14,7 @@ from studies.models import Participant, Study
 from studies.models.participant import State
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.dataset import pool_of
+from studies.services.data.dataset import pool_of
 from workers.models import Job
 from workers.models.job import UNFINISHED, JobKind, JobState
 

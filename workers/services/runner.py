@@ -10,7 +10,7 @@ from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse
 from analysis.records.fitted import Training
 from analysis.settings import Settings, part_of
 from analysis.summary import results_of
-from studies.services.dataset import data_marker, load_trials
+from studies.services.data.dataset import data_marker, load_trials
 from workers.models import BehaviourModel, Job, Optimisation, Result
 from workers.models.job import JobKind, JobState
 from workers.services.claim import Claim, ClaimLost

@@ -11,8 +11,8 @@ from studies.models import Study
 from studies.models.study import BonusRule
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.dataset import pool_of
-from studies.services.design import add_arm, clone_study
+from studies.services.data.dataset import pool_of
+from studies.services.design.editing import add_arm, clone_study
 from workers.models import Optimisation, Prediction
 
 # The arm that each of an optimisation's compared policies becomes.

@@ -9,7 +9,7 @@ from hacal_site.data_folder import data_folder
 from hacal_site.stack import Stack, add_address_options, address
 from studies.management import base
 from studies.models import Role, Study
-from studies.services.enrolment import entry_path
+from studies.services.participation.links import entry_path
 from workers.services.demo import run_demo
 
 USERNAME = "demo"

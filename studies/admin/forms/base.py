@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
-from studies.services.stimulus_zip import megabytes
+from studies.services.items.stimulus_zip import megabytes
 
 MAX_TABLE_BYTES = 20_000_000
 

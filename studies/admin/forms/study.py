@@ -5,11 +5,11 @@ from django.forms import BoundField, fields_for_model
 
 from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
 from studies.models import Study
+from studies.protocol.money import units
+from studies.protocol.texts import TEXTS, unknown_placeholders
 from studies.services.access import Visitor
-from studies.services.design import CODE_FIELDS, LINKS, related_studies, values_of
-from studies.services.money import units
-from studies.services.stimulus_zip import MAX_ZIP_BYTES
-from studies.survey.texts import TEXTS, unknown_placeholders
+from studies.services.design.editing import CODE_FIELDS, LINKS, related_studies, values_of
+from studies.services.items.stimulus_zip import MAX_ZIP_BYTES
 
 MAX_PAGE_TEXT = 20_000
 SECTIONS = {

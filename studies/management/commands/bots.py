@@ -7,8 +7,8 @@ from rich.progress import Progress
 
 from analysis.errors import InputError
 from analysis.simulation import POPULATIONS
+from studies.bots.crowd import run_bots
 from studies.management import base
-from studies.services.bots import run_bots
 
 MOST_PARTICIPANTS = 100_000
 

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from studies.management import base
-from studies.services.study_file import import_study
+from studies.services.design.study_file import import_study
 
 
 class Command(base.Command):

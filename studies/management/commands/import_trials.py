@@ -5,7 +5,7 @@ from django.db import transaction
 
 from analysis.cli.options import add_reader_options, trials_from
 from studies.management import base
-from studies.services.trial_import import store_trials, study_for_import
+from studies.services.data.trial_import import store_trials, study_for_import
 
 
 class Command(base.Command):

@@ -7,8 +7,8 @@ from django.test.utils import CaptureQueriesContext
 
 from analysis.tables.trial_table import read_trials
 from studies.models import Demographics, Feedback, Role, Trial
-from studies.services.dataset import load_trials
-from studies.services.erasure import erase_participant
+from studies.services.data.dataset import load_trials
+from studies.services.participation.erasure import erase_participant
 from tests.api import add_image, at, member_client
 from tests.factories import make_participant, make_study
 

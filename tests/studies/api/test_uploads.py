@@ -9,8 +9,8 @@ from analysis.data.trials import SCHEMA
 from analysis.simulation import POPULATIONS, simulate_trials
 from studies.api.uploads import TrialRow
 from studies.models import Role, Study, Trial
-from studies.services.dataset import load_trials
-from studies.services.erasure import erase_participant
+from studies.services.data.dataset import load_trials
+from studies.services.participation.erasure import erase_participant
 from tests.api import at, client_of, member_client
 from tests.factories import make_member, make_study
 

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from studies.models import Role, Study
-from studies.services.bonuses import list_bonuses
+from studies.services.payment.bonuses import list_bonuses
 from tests.api import add_image
 from tests.factories import make_member, make_study
 from tests.studies.lab.crowd import add_crowd, list_paths, study_paths

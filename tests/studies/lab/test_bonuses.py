@@ -6,8 +6,8 @@ from django.db import connections
 
 from analysis.errors import InputError
 from studies.models import Bonus, BonusBatch
-from studies.services import bonuses
-from studies.services.erasure import erase_participant
+from studies.services.participation.erasure import erase_participant
+from studies.services.payment import bonuses
 from tests.factories import make_participant, make_study
 
 

@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from studies.models import Bonus, Study
-from studies.services.bonuses import list_bonuses
+from studies.services.payment.bonuses import list_bonuses
 from tests.factories import make_member
 from tests.studies.lab.crowd import add_crowd, study_paths
 from tests.studies.lab.uploads import image_file, zip_file

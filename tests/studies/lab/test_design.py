@@ -7,11 +7,12 @@ from django.db import connection, transaction
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Study
-from studies.services import design, items
-from studies.services.admission import Arrival, admit
-from studies.services.enrolment import start_preview
-from studies.services.launch import checklist, obstacles, set_status
-from studies.services.next_step import next_step, with_progress
+from studies.services.checklist import checklist, obstacles, set_status
+from studies.services.design import editing as design
+from studies.services.items import editing as items
+from studies.services.monitoring.next_step import next_step, with_progress
+from studies.services.participation.admission import Arrival, admit
+from studies.services.participation.links import start_preview
 from tests.factories import make_member, make_participant, make_study
 
 CHANGES = {

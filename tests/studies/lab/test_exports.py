@@ -15,10 +15,10 @@ from analysis.settings import Settings
 from analysis.stats.measures import observed
 from analysis.tables.trial_table import read_trials
 from studies.models import Demographics, Feedback, Study, Trial
-from studies.services import export_tables, exports
-from studies.services.dataset import load_trials
-from studies.services.erasure import erase_participant
-from studies.services.review import exclude_participant
+from studies.services.data import export_tables, exports
+from studies.services.data.dataset import load_trials
+from studies.services.monitoring.review import exclude_participant
+from studies.services.participation.erasure import erase_participant
 from tests import api
 from tests.factories import make_member, make_participant, make_study
 from tests.studies.lab.crowd import add_crowd

@@ -6,12 +6,12 @@ import pytest
 from django.core.files.storage import default_storage
 
 from analysis.errors import InputError
-from studies.services import stimulus_zip
-from studies.services.design import clone_study
-from studies.services.item_table import read_items
-from studies.services.items import replace_items
-from studies.services.starter_table import starter_table
-from studies.services.stimulus_zip import StimulusZip
+from studies.services.design.editing import clone_study
+from studies.services.items import stimulus_zip
+from studies.services.items.editing import replace_items
+from studies.services.items.item_table import read_items
+from studies.services.items.starter_table import starter_table
+from studies.services.items.stimulus_zip import StimulusZip
 from tests.factories import make_participant
 from tests.studies.lab.uploads import digest_in, image_file, send, zip_file
 

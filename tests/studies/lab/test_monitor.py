@@ -5,9 +5,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from studies.models import Bonus, Demographics, Feedback, Study
-from studies.services.dataset import analysed_trials, data_marker
-from studies.services.progress import Census, pace
-from studies.services.review import flags
+from studies.services.data.dataset import analysed_trials, data_marker
+from studies.services.monitoring.progress import Census, pace
+from studies.services.monitoring.review import flags
 from tests.factories import make_participant
 from workers.models import Job, Result
 

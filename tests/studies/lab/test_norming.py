@@ -2,10 +2,10 @@ import pytest
 
 from analysis.errors import InputError
 from studies.models import Trial
-from studies.services.design import clone_study
-from studies.services.items import replace_items
-from studies.services.norming import NORMED_SOURCE, apply_norms, read_norms
-from studies.services.option_order import swap_options
+from studies.services.design.editing import clone_study
+from studies.services.items.editing import replace_items
+from studies.services.items.norming import NORMED_SOURCE, apply_norms, read_norms
+from studies.services.items.option_order import swap_options
 from tests.factories import make_member, make_participant
 from tests.studies.lab.uploads import digest_in
 

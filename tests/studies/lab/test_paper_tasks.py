@@ -4,7 +4,7 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from studies.services.launch import obstacles
+from studies.services.checklist import obstacles
 from tests.studies.lab.uploads import digest_in, send
 
 

@@ -3,10 +3,10 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from studies.models import Demographics
-from studies.services.dataset import analysed_trials
-from studies.services.erasure import erase_participant
-from studies.services.prolific import import_export, status_differences
-from studies.services.prolific_export import read_prolific_export
+from studies.services.data.dataset import analysed_trials
+from studies.services.participation.erasure import erase_participant
+from studies.services.recruiters.prolific import import_export, status_differences
+from studies.services.recruiters.prolific_export import read_prolific_export
 from tests.factories import make_participant
 from tests.studies.lab.uploads import digest_in, send
 

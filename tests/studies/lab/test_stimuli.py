@@ -4,8 +4,8 @@ import pytest
 from PIL import Image, ImageCms
 
 from analysis.errors import InputError
-from studies.services import stimuli
-from studies.services.stimuli import encode_image
+from studies.services.items import stimuli
+from studies.services.items.stimuli import encode_image
 from tests.studies.lab.uploads import image_file
 
 

@@ -11,9 +11,9 @@ from django.urls import reverse
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Study
-from studies.services import design
-from studies.services.stimuli import store_image
-from studies.services.study_file import export_study, import_study
+from studies.services.design import editing as design
+from studies.services.design.study_file import export_study, import_study
+from studies.services.items.stimuli import store_image
 from tests.factories import make_participant
 from tests.studies.lab.uploads import image_file, send, zip_file
 

@@ -8,7 +8,7 @@ from django.db import connection
 from django.utils import timezone
 from PIL import Image
 
-from studies.services.revisions import record_change
+from studies.services.changes import record_change
 
 
 def edit(study, rows=None, **changes):

@@ -2,18 +2,18 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from analysis.errors import InputError
+from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Bonus, Demographics, Trial
-from studies.services.bots import run_bots
-from studies.services.dataset import analysed_trials
-from studies.services.design import is_frozen
-from studies.services.enrolment import private_path, start_preview
-from studies.services.item_summary import summarise_items
-from studies.survey.design import design_of
+from studies.protocol.item_summary import summarise_items
+from studies.services.data.dataset import analysed_trials
+from studies.services.design.editing import is_frozen
+from studies.services.participation.design_cache import design_of
+from studies.services.participation.links import private_path, start_preview
 from tests.factories import make_study
 from tests.processes import free_port
 from tests.studies.survey.walk import Walker, enter
-from workers.services.results import current_results
+from workers.services.current_results import current_results
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -4,10 +4,10 @@ import pytest
 
 from analysis.policies.kinds import PRESETS, Aligned
 from studies.models import Bonus, Demographics, Feedback, Study, Trial
-from studies.services.erasure import erase_participant
-from studies.services.scoring import bonus_cents
-from studies.survey.pages import PAGES
-from studies.survey.wording import bonus_rule
+from studies.protocol.pages import PAGES
+from studies.protocol.scoring import bonus_cents
+from studies.protocol.wording import bonus_rule
+from studies.services.participation.erasure import erase_participant
 from tests.factories import make_study
 from tests.studies.survey.helpers import edit
 from tests.studies.survey.walk import enter

@@ -2,7 +2,7 @@ import pytest
 
 from analysis.errors import InputError
 from studies.models import AuditEntry, Participant
-from studies.services.enrolment import entry_path, reissue_link
+from studies.services.participation.links import entry_path, reissue_link
 from studies.survey import throttle
 from tests.factories import make_participant, make_study
 from tests.studies.survey.helpers import edit, fall_silent

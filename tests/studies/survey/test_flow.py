@@ -5,7 +5,7 @@ import pytest
 from django.utils.translation import templatize
 
 from studies.models import Bonus, Demographics, Feedback, Item, Trial
-from studies.survey.pages import PAGES
+from studies.protocol.pages import PAGES
 from tests.factories import make_study
 from tests.studies.survey.helpers import edit
 from tests.studies.survey.walk import Page, enter

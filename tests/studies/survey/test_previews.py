@@ -3,11 +3,11 @@ import pytest
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Bonus, Trial
-from studies.services.design import add_arm, is_frozen, remove_arm
-from studies.services.enrolment import private_path, start_preview
-from studies.services.items import remove_item
+from studies.protocol.texts import TEXTS, unknown_placeholders
+from studies.services.design.editing import add_arm, is_frozen, remove_arm
+from studies.services.items.editing import remove_item
+from studies.services.participation.links import private_path, start_preview
 from studies.survey.printout import render_printout
-from studies.survey.texts import TEXTS, unknown_placeholders
 from tests.factories import make_study
 from tests.studies.survey.helpers import edit
 from tests.studies.survey.walk import Walker, enter

@@ -8,9 +8,9 @@ from django.test.utils import CaptureQueriesContext
 from analysis.policies.kinds import PRESETS, Aligned
 from hacal_site.logs import PrivateFormatter
 from studies.models import Participant, Trial
-from studies.survey import recall
-from studies.survey.design import design_of
-from studies.survey.schedule import schedule
+from studies.protocol.schedule import schedule
+from studies.services.participation import run_cache as recall
+from studies.services.participation.design_cache import design_of
 from tests.factories import make_study
 from tests.studies.survey.helpers import edit, give_pictures
 from tests.studies.survey.walk import Walker, enter

@@ -1,0 +1,91 @@
+"""The pages for a study's settings and texts, and for the study as a whole."""
+
+from tempfile import TemporaryFile
+from typing import Any
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from studies.admin.forms.base import EditForm
+from studies.admin.forms.study import CloneForm, SettingsForm, TextsForm
+from studies.admin.page import FormPage, StudyPage
+from studies.models import Role
+from studies.protocol.texts import PLACEHOLDERS
+from studies.services.design.editing import FROZEN_FIELDS, clone_study, update_study, values_of
+from studies.services.design.study_file import export_study
+from studies.services.items.editing import delete_study
+from studies.survey.printout import render_printout
+
+
+class SettingsPage(FormPage):
+    title = "Settings"
+    template_name = "admin/lab/settings.html"
+
+    def make_form(self, *sent: Any) -> EditForm:
+        form = SettingsForm(*sent, study=self.study, user=self.request.user)
+        form.lock(form.fields if not self.can_change else FROZEN_FIELDS if self.frozen else [])
+        return form
+
+    def submit(self, form: SettingsForm) -> HttpResponse:
+        update_study(self.study, self.request.user, **form.changes)
+        return self.done("The settings are saved.")
+
+
+class TextsPage(FormPage):
+    title = "Texts"
+    template_name = "admin/lab/texts.html"
+    extra_context = {"placeholders": PLACEHOLDERS}
+
+    def make_form(self, *sent: Any) -> EditForm:
+        form = TextsForm(*sent, study=self.study)
+        form.lock([] if self.can_design else form.fields)
+        return form
+
+    def submit(self, form: TextsForm) -> HttpResponse:
+        update_study(self.study, self.request.user, texts=form.applied_to(self.study.texts))
+        return self.done("The texts are saved.")
+
+
+class ClonePage(FormPage):
+    title = "Clone"
+    template_name = "admin/lab/clone.html"
+    role_to_read = Role.EDITOR
+
+    def make_form(self, *sent: Any) -> CloneForm:
+        initial = values_of(self.study, CloneForm.Meta.fields) | {"slug": f"{self.study.slug[:48]}-2"}
+        return CloneForm(data=sent[0] if sent else None, initial=initial)
+
+    @transaction.atomic
+    def submit(self, form: CloneForm) -> HttpResponse:
+        keep_out = form.cleaned_data.pop("keep_out")
+        clone = clone_study(self.study, user=self.request.user, **form.cleaned_data)
+        if keep_out and clone.kind == self.study.kind:
+            update_study(clone, self.request.user, keeps_out=[*clone.keeps_out.all(), self.study])
+        messages.success(self.request, f"This is a new draft, cloned from {self.study}.")
+        return redirect(clone)
+
+
+class Printout(StudyPage):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return HttpResponse(render_printout(self.study))
+
+
+class StudyFileDownload(StudyPage):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        file = TemporaryFile()  # noqa: SIM115
+        export_study(self.study, file)
+        file.seek(0)
+        return FileResponse(file, as_attachment=True, filename=f"{self.study.slug}-design.zip")
+
+
+class DeletePage(StudyPage):
+    title = "Delete"
+    template_name = "admin/lab/delete.html"
+    role_to_read = role_to_change = Role.OWNER
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        delete_study(self.study)
+        messages.success(request, f"The study {self.study} is deleted.")
+        return redirect("admin:index")

@@ -1,0 +1,1 @@
+"""Simulated people who take a study over HTTP."""

@@ -1,0 +1,1 @@
+"""What a participant meets, as pure values. Nothing here queries the database or renders a page."""

@@ -1,0 +1,101 @@
+"""Whether a study is ready for people, and its way from draft to closed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import transaction
+
+from analysis.errors import InputError
+from analysis.policies.kinds import parse_policy
+from studies.models import Study
+from studies.models.study import Recruitment, Status
+from studies.protocol.item_summary import summarise_items, summarised_items
+from studies.protocol.money import hourly_cents, money
+from studies.services.access import Visitor
+from studies.services.changes import lock_study, record_change
+
+NEXT_STATUSES = {
+    Status.DRAFT: [Status.OPEN],
+    Status.OPEN: [Status.PAUSED, Status.CLOSED],
+    Status.PAUSED: [Status.OPEN, Status.CLOSED],
+    Status.CLOSED: [Status.OPEN],
+}
+ACCURACY_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class Check:
+    text: str
+    passed: bool
+    # The URL name of the admin page that puts it right.
+    page: str
+    required: bool = True
+
+    @property
+    def blocks(self) -> bool:
+        return self.required and not self.passed
+
+
+def checklist(study: Study) -> list[Check]:
+    return [*_item_checks(study), *_arm_checks(study), *_participant_checks(study)]
+
+
+def obstacles(study: Study) -> list[str]:
+    return [check.text for check in checklist(study) if check.blocks]
+
+
+@transaction.atomic
+def set_status(study: Study, status: str, user: Visitor | None) -> None:
+    current = lock_study(study)
+    if status == current.status:
+        study.refresh_from_db()
+        return
+    if status not in NEXT_STATUSES[Status(current.status)]:
+        raise InputError(f"The study cannot go from {current.status} to {status}.")
+    if status == Status.OPEN and (unmet := obstacles(current)):
+        raise InputError(f"The study cannot open yet. It needs: {'; '.join(unmet)}.")
+    Study.objects.filter(pk=study.pk).update(status=status)
+    record_change(study, user, f"Changed the status from {current.status} to {status}")
+
+
+def _item_checks(study: Study) -> Iterator[Check]:
+    items = summarised_items(study)
+    summary = summarise_items(items)
+    needed = study.trials_per_participant or 1
+    yield Check("Items for every trial", summary.count >= needed, "lab:items")
+    asked = bool(study.question or (items and all(item.question for item in items)))
+    yield Check("A question to ask in each trial", asked, "lab:settings")
+    if study.gives_advice:
+        advised = bool(items) and all(item.advice is not None for item in items)
+        yield Check("Advice on every item", advised, "lab:items")
+    if study.gives_advice and summary.accuracy is not None:
+        yield Check(
+            f"A stated accuracy ({study.stated_accuracy}%) close to the advice's own ({summary.accuracy:.0%})",
+            abs(summary.accuracy - study.stated_accuracy / 100) <= ACCURACY_TOLERANCE,
+            "lab:settings",
+            required=False,
+        )
+
+
+def _arm_checks(study: Study) -> Iterator[Check]:
+    arms = list(study.arms.all())
+    sound = bool(arms) and all(arm.policy for arm in arms) and (len(arms) == 1 or any(arm.is_baseline for arm in arms))
+    yield Check("A policy for every arm, and a baseline", sound, "lab:arms")
+    if study.gives_advice and any(arm.policy and parse_policy(arm.policy).alters_confidence for arm in arms):
+        yield Check("Ethics approval for altering the AI's confidence", False, "lab:printout", required=False)
+
+
+def _participant_checks(study: Study) -> Iterator[Check]:
+    yield Check("A contact for participants", bool(study.contact), "lab:settings")
+    if study.recruitment == Recruitment.PROLIFIC and not study.is_simulated:
+        codes = {study.code_completed, study.code_no_consent, study.code_failed_check, study.code_full}
+        yield Check("A different completion code for each outcome", len(codes) == 4, "lab:settings")
+        minimum = settings.PROLIFIC_HOURLY_CENTS[study.currency]["minimum"]
+        yield Check(
+            f"Pay of at least Prolific's minimum, {money(minimum, study.currency)} an hour",
+            hourly_cents(study.base_pay_cents, study.expected_minutes) >= minimum,
+            "lab:settings",
+        )
+    previewed = study.participants.filter(is_preview=True).exists()
+    yield Check("A preview of the survey", previewed, "lab:arms", required=False)

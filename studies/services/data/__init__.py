@@ -1,0 +1,1 @@
+"""Collected data on its way in and out: imports, exports and the analysis's table."""

@@ -1,0 +1,1 @@
+"""Making and changing studies and their arms."""

@@ -1,0 +1,153 @@
+"""A study's design and stimuli as one zip. It holds no participants, staff, completion codes or other studies."""
+
+import json
+import shutil
+import zipfile
+from typing import IO, Any, Literal
+
+from django.db import transaction
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from analysis.errors import InputError
+from analysis.settings import Settings
+from studies.models import Arm, Item, Study
+from studies.models.design import StimulusKind
+from studies.protocol.texts import TEXTS
+from studies.services.access import Visitor
+from studies.services.design.editing import (
+    ARM_FIELDS,
+    COPIED_FIELDS,
+    ITEM_FIELDS,
+    new_study,
+    save_arm,
+    validate,
+    values_of,
+)
+from studies.services.items.editing import MAX_ITEMS, Draft, save_drafts, stored_images
+from studies.services.items.stimuli import check_stimulus
+from studies.services.items.stimulus_zip import StimulusZip
+
+DESIGN = "study.json"
+VERSION = 1
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ArmRecord(Record):
+    name: str
+    policy: dict[str, Any]
+    weight: int = 1
+    noise: float = 0
+    is_baseline: bool = False
+
+
+class ItemRecord(Record):
+    name: str
+    kind: StimulusKind
+    question: str = ""
+    text: str = ""
+    fields: list[tuple[str, str]] = []
+    image: str = ""
+    option_0: str
+    option_1: str
+    label: Literal[0, 1]
+    advice: float | None = None
+    is_practice: bool = False
+
+
+class StudyRecord(Record):
+    """The other keys are the study's own fields, which its model checks."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, str | int | float]
+
+    trials_per_participant: int | None = None
+    retrain_every: int | None = None
+    texts: dict[str, str] = {}
+    analysis_settings: Settings = Settings()
+
+
+class StudyFile(Record):
+    version: Literal[1]
+    study: StudyRecord
+    arms: list[ArmRecord]
+    items: list[ItemRecord]
+
+
+def export_study(study: Study, file: IO[bytes]) -> None:
+    arms = list(study.arms.values(*ARM_FIELDS))
+    if any(arm["policy"] is None for arm in arms):
+        raise InputError("This study's trials were imported, so it has no design to export.")
+    with zipfile.ZipFile(file, "w") as archive:
+        items = []
+        for number, item in enumerate(study.items.all(), start=1):
+            path = f"stimuli/{number}.{item.image.name.rpartition('.')[2]}" if item.image.name else ""
+            if path:
+                with item.image.open("rb") as image, archive.open(path, "w") as member:
+                    shutil.copyfileobj(image, member)
+            items.append(values_of(item, ITEM_FIELDS) | {"image": path})
+        fields = values_of(study, ["slug", *COPIED_FIELDS])
+        design = {"version": VERSION, "study": fields, "arms": arms, "items": items}
+        archive.writestr(DESIGN, json.dumps(design, indent=2, ensure_ascii=False, default=str), zipfile.ZIP_DEFLATED)
+
+
+def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study:
+    """A new draft. The file is checked like any other upload, and nothing is stored unless all of it is sound."""
+    archive = StimulusZip(file)
+    design = _read_design(archive)
+    fields = design.study.model_dump(exclude_unset=True) | ({"slug": slug} if slug else {})
+    if unknown := fields.keys() - {"slug", *COPIED_FIELDS} | design.study.texts.keys() - TEXTS.keys():
+        raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
+    validate(Study(**fields))
+    drafts = _drafts(design.items, archive)
+    with stored_images(drafts, archive), transaction.atomic():
+        study = new_study(user, "Imported the study from a file", **fields)
+        for arm in design.arms:
+            save_arm(Arm(study=study, **arm.model_dump()))
+        save_drafts(study, drafts)
+    return study
+
+
+def _read_design(archive: StimulusZip) -> StudyFile:
+    if DESIGN not in archive.files:
+        raise InputError(f"This is not a study file: it has no {DESIGN}.")
+    try:
+        content = archive.read(DESIGN)
+        design = StudyFile.model_validate_json(content)
+    except InputError as error:
+        raise InputError(f"{DESIGN} {error}") from None
+    except ValidationError as error:
+        problems = {".".join(map(str, problem["loc"])): problem["msg"] for problem in error.errors()}
+        if "version" in problems:
+            raise InputError(
+                f"The file is not in version {VERSION} of the format. It may need a newer HACAL."
+            ) from None
+        place, cause = next(iter(problems.items()))
+        raise InputError(f"{DESIGN} is not valid{place and f' at {place}'}: {cause}.") from None
+    if "\\u0000" in design.model_dump_json().replace("\\\\", ""):
+        raise InputError(f"{DESIGN} holds a NUL character.")
+    return design
+
+
+def _drafts(records: list[ItemRecord], archive: StimulusZip) -> list[Draft]:
+    if len(records) > MAX_ITEMS:
+        raise InputError(f"A study can have {MAX_ITEMS:,} items.")
+    if len({record.name for record in records}) < len(records) or sum(record.is_practice for record in records) > 1:
+        raise InputError("Each item needs a name of its own, and only one can be the practice item.")
+    return [_draft(record, archive) for record in records]
+
+
+def _draft(record: ItemRecord, archive: StimulusZip) -> Draft:
+    item = Item(**record.model_dump(mode="json", exclude={"image"}))
+    try:
+        check_stimulus(item)
+        path = archive.find(record.image) if item.kind == StimulusKind.IMAGE else ""
+    except InputError as error:
+        raise InputError(f"The stimulus of the item {item} {error}") from None
+    try:
+        validate(item, exclude=["study"])
+    except InputError as error:
+        raise InputError(f"Item {item}: {error}") from None
+    return Draft(item, path)

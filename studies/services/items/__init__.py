@@ -1,0 +1,1 @@
+"""Reading, storing and changing a study's items and their stimuli."""

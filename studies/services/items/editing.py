@@ -1,0 +1,113 @@
+"""Changing a study's items."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import ProtectedError, Q
+
+from analysis.errors import InputError
+from studies.models import Item, Study, Trial
+from studies.services.access import Visitor
+from studies.services.changes import lock_study
+from studies.services.design.editing import changing, is_frozen, refuse_if_frozen, validate
+from studies.services.items.stimuli import delete_unused, store_image
+from studies.services.items.stimulus_zip import StimulusZip
+
+MAX_ITEMS = 5_000
+# What the debrief says of advice that came from a norming study.
+NORMED_SOURCE = "the average answer of earlier participants"
+
+
+@dataclass
+class Draft:
+    """An item that is not stored yet. An image is still in the zip, under `path`."""
+
+    item: Item
+    path: str = ""
+    thumbnail: bytes = b""
+
+
+@contextmanager
+def stored_images(drafts: list[Draft], stimuli: StimulusZip | None) -> Iterator[None]:
+    """Store the images before any lock is taken, as that is slow, and delete them if their items are not saved."""
+    names: dict[str, str] = {}
+    try:
+        for draft in drafts:
+            if draft.path and stimuli:
+                if draft.path not in names:
+                    names[draft.path] = _stored(draft.path, stimuli)
+                draft.item.image = names[draft.path]
+        yield
+    except BaseException:
+        delete_unused(names.values())
+        raise
+
+
+def _stored(path: str, stimuli: StimulusZip) -> str:
+    try:
+        return store_image(stimuli.read(path))
+    except InputError as error:
+        raise InputError(f"{path} {error}") from None
+
+
+def save_drafts(study: Study, drafts: list[Draft]) -> None:
+    for draft in drafts:
+        draft.item.study = study
+    Item.objects.bulk_create(draft.item for draft in drafts)
+
+
+def replace_items(study: Study, drafts: list[Draft], stimuli: StimulusZip | None, user: Visitor | None) -> None:
+    refuse_if_frozen(study)
+    with stored_images(drafts, stimuli), changing(study, user, f"Uploaded {len(drafts):,} items"):
+        _delete_items(study)
+        save_drafts(study, drafts)
+        Study.objects.filter(pk=study.pk, true_source=NORMED_SOURCE).update(true_source="")
+
+
+def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:
+    with changing(item.study, user, f"Changed the item {item}"):
+        item = Item.objects.get(pk=item.pk)
+        for name, value in changes.items():
+            setattr(item, name, value)
+        if item.is_practice:
+            item.study.items.update(is_practice=False)
+        validate(item)
+        item.save()
+
+
+def reword_option(study: Study, old: str, new: str, user: Visitor | None) -> int:
+    """Change an option's wording on every item that has it, and return how many do."""
+    with changing(study, user, f"Reworded the option {old} as {new}"):
+        if study.items.filter(Q(option_0=old, option_1=new) | Q(option_0=new, option_1=old)).exists():
+            raise InputError("An item would then have the same option twice.")
+        return sum(study.items.filter(**{side: old}).update(**{side: new}) for side in ("option_0", "option_1"))
+
+
+def remove_item(item: Item, user: Visitor | None) -> None:
+    with changing(item.study, user, f"Removed the item {item}"):
+        _delete_items(item.study, pk=item.pk)
+
+
+@transaction.atomic
+def delete_study(study: Study) -> None:
+    """Only a study that has collected nothing can go. Its previews go with it."""
+    if is_frozen(lock_study(study)):
+        raise InputError("A study with participants cannot be deleted.")
+    previews = study.participants.filter(is_preview=True)
+    Trial.objects.filter(participant__in=previews).delete()
+    previews.delete()
+    _delete_items(study)
+    try:
+        study.delete()
+    except ProtectedError:
+        raise InputError("Another study depends on this one, so it cannot be deleted.") from None
+
+
+def _delete_items(study: Study, **only: Any) -> None:
+    items = study.items.filter(**only)
+    images = list(items.values_list("image", flat=True))
+    items.delete()
+    transaction.on_commit(lambda: delete_unused(images), robust=True)

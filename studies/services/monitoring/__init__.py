@@ -1,0 +1,1 @@
+"""What staff watch while a study runs."""

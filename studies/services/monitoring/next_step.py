@@ -1,0 +1,50 @@
+"""What a study needs from its staff now. A list of studies gets this in one query."""
+
+from typing import Any, NamedTuple
+
+from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from studies.models import Bonus, BonusBatch, Item, Participant, Study
+from studies.models.participant import State
+from studies.models.study import Kind, Status
+from studies.services.payment.bonuses import DUE
+
+
+class Step(NamedTuple):
+    text: str
+    # The URL name of the admin page for it.
+    page: str
+
+
+def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
+    items = Item.objects.filter(study=OuterRef("pk"))
+    finishers = Participant.objects.counted().filter(study=OuterRef("pk"), state=State.COMPLETED)
+    return studies.annotate(
+        finished=Coalesce(Subquery(finishers.values("study").annotate(n=Count("*")).values("n")), 0),
+        has_items=Exists(items),
+        lacks_advice=Exists(items.filter(advice=None)),
+        has_bonuses_due=Exists(Bonus.objects.filter(DUE, participant__study=OuterRef("pk"))),
+        has_unpaid_lists=Exists(BonusBatch.objects.filter(study=OuterRef("pk"), paid_at=None)),
+    )
+
+
+def next_step(study: Any) -> Step:
+    """Takes a study from `with_progress`."""
+    if study.status == Status.DRAFT:
+        if not study.has_items:
+            return Step("Upload the items", "lab:upload")
+        if study.lacks_advice and study.gives_advice:
+            return Step("Add advice to the items", "lab:items")
+        return Step("Preview the survey, then open the study", "lab:home")
+    if study.status == Status.PAUSED:
+        return Step("Open the study again, or close it", "lab:home")
+    if study.status == Status.OPEN:
+        if study.finished >= study.places:
+            return Step("Every place is filled: close the study", "lab:home")
+        return Step("Watch people take part", "lab:monitor") if study.finished else Step("Share the link", "lab:home")
+    if study.kind == Kind.REAL and (study.has_bonuses_due or study.has_unpaid_lists):
+        return Step("Pay the bonuses", "lab:bonuses")
+    if not study.gives_advice:
+        return Step("Clone it as a study that takes its advice from this one", "lab:clone")
+    return Step("See the results", "lab:results")

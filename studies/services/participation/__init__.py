@@ -1,0 +1,1 @@
+"""A person's way through a study, from entry to completion or withdrawal."""

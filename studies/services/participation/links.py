@@ -1,0 +1,65 @@
+"""Links into a study, and who holds a place in it."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from analysis.errors import InputError
+from studies.models import Arm, Participant, Study
+from studies.models.participant import State, private_token
+from studies.models.study import Recruitment
+from studies.services.access import Visitor
+from studies.services.audit import log_action
+from studies.services.participation.design_cache import design_of
+
+PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+
+
+def entry_path(study: Study) -> str:
+    path = reverse("survey:entry", args=[study.slug])
+    if study.recruitment != Recruitment.PROLIFIC:
+        return path
+    return path + "?" + "&".join(name + "={{%" + name + "%}}" for name in PROLIFIC_PARAMETERS)
+
+
+def private_path(participant: Participant) -> str:
+    return reverse("survey:step", args=[participant.token])
+
+
+def idle_since(study: Study) -> datetime:
+    return timezone.now() - timedelta(minutes=study.idle_minutes)
+
+
+def in_progress(study: Study) -> Q:
+    return Q(state=State.ACTIVE, last_seen_at__gte=idle_since(study))
+
+
+def dropped_out(study: Study) -> Q:
+    """Silent for too long. Their place is free, though they may yet come back."""
+    return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study))
+
+
+def holds_place(study: Study) -> Q:
+    return Q(state=State.COMPLETED) | in_progress(study)
+
+
+def start_preview(study: Study, arm: Arm | None) -> Participant:
+    """A run that never counts, whatever the study's status. With no arm, one is drawn after the check."""
+    design = design_of(Study.objects.get(pk=study.pk))
+    if not design.can_run:
+        raise InputError("There is nothing to preview yet: the study needs items and an arm with a policy.")
+    if arm and arm.pk not in design.arms:
+        raise InputError(f"The arm {arm.name!r} has no policy in this study, so it cannot be previewed.")
+    return Participant.objects.create(study=study, arm=arm, is_preview=True, design_key=design.key)
+
+
+def reissue_link(participant: Participant, user: Visitor | None) -> str:
+    """Give a person a new private path, and return it. The old one stops working; their progress stays."""
+    if participant.is_imported:
+        raise InputError("This participant was imported from a file, so has no link.")
+    participant.token = private_token()
+    participant.save(update_fields=["token"])
+    log_action(participant.study, user, f"Reissued the link of {participant}")
+    return private_path(participant)

@@ -1,0 +1,37 @@
+"""Whether a study takes anyone new."""
+
+from django.db.models import QuerySet
+from django.http import Http404
+
+from studies.models import Participant, Study
+from studies.models.study import Status
+from studies.services.participation.design_cache import design_of, find_design
+from studies.services.participation.links import holds_place
+from studies.services.participation.sql import execute
+
+
+def place_holders(study: Study) -> QuerySet[Participant]:
+    return Participant.objects.counted().filter(holds_place(study), study=study)
+
+
+def hold_places(study: Study) -> Study:
+    """The study as it is now. Until the transaction ends, nobody else takes a place or an arm in it."""
+    design = find_design("id", study.pk, lock=True)
+    if design is None:
+        raise Http404
+    return design.study
+
+
+def closed_reason(study: Study, *, needs_place: bool) -> str:
+    """The status or "full", and empty where the person can come in."""
+    if study.status != Status.OPEN:
+        return study.status
+    if not design_of(study).can_run:
+        return Status.DRAFT
+    return "full" if needs_place and _is_full(study) else ""
+
+
+def _is_full(study: Study) -> bool:
+    # Entries queue for this test, so the quick count comes first. It settles the matter for most of a rush.
+    (entered,) = execute("SELECT count(*) FROM studies_participant WHERE study_id = %s", [study.pk]).fetchone()
+    return entered >= study.places and place_holders(study).count() >= study.places

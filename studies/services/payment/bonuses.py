@@ -1,0 +1,120 @@
+"""The bonus ledger. Prolific pays a list as often as it is pasted, so each bonus goes on one list only."""
+
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet, Sum
+from django.utils import timezone
+
+from analysis.errors import InputError
+from studies.models import Bonus, BonusBatch, Study
+from studies.protocol.money import money, units
+from studies.services.access import Visitor
+from studies.services.audit import log_action
+from studies.services.changes import lock_study
+from studies.services.participation.admission import PROLIFIC_ID
+
+DUE = Q(cents__gt=0, batch=None)
+STANDINGS = {
+    "Nothing due": Q(cents=0),
+    "Due": DUE,
+    "Exported": Q(batch__isnull=False, batch__paid_at=None),
+    "Paid": Q(batch__paid_at__isnull=False),
+}
+
+
+class Total(NamedTuple):
+    people: int
+    cents: int
+
+
+class Owed(NamedTuple):
+    participant: int
+    pseudonym: str
+    platform_id: str
+    platform_study_id: str
+    submission_id: str
+    cents: int
+
+
+def bonuses_of(study: Study) -> QuerySet[Bonus]:
+    return Bonus.objects.filter(participant__study=study, participant__is_preview=False)
+
+
+def ledger(study: Study) -> dict[str, Total]:
+    sums = bonuses_of(study).aggregate(
+        **{f"people{n}": Count("pk", filter=which) for n, which in enumerate(STANDINGS.values())},
+        **{f"cents{n}": Sum("cents", filter=which, default=0) for n, which in enumerate(STANDINGS.values())},
+    )
+    return {name: Total(sums[f"people{n}"], sums[f"cents{n}"]) for n, name in enumerate(STANDINGS)}
+
+
+def standing_of(bonus: Bonus) -> str:
+    return next(name for name, which in STANDINGS.items() if Bonus.objects.filter(which, pk=bonus.pk).exists())
+
+
+def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
+    """Those that can go on a list, and those held for review, each with its clash."""
+    fields = [f"participant__{name}" for name in Owed._fields[1:-1]]
+    due = [Owed(*row) for row in bonuses_of(study).filter(DUE).order_by("pk").values_list("pk", *fields, "cents")]
+    submissions = Counter(study.participants.counted().values_list("submission_id", flat=True))
+    elsewhere = set(
+        Bonus.objects.filter(participant__platform_study_id__in={owed.platform_study_id for owed in due} - {""})
+        .exclude(participant__study=study)
+        .filter(cents__gt=0, participant__study__kind=study.kind)
+        .values_list("participant__platform_id", "participant__platform_study_id")
+    )
+    held = {}
+    for owed in due:
+        if not PROLIFIC_ID.fullmatch(owed.platform_id):
+            held[owed] = "Has no Prolific id, so must be paid some other way."
+        elif owed.submission_id and submissions[owed.submission_id] > 1:
+            held[owed] = "Shares a submission id with another participant."
+        elif (owed.platform_id, owed.platform_study_id) in elsewhere:
+            held[owed] = "Has a bonus for the same Prolific study in another study here."
+    return [owed for owed in due if owed not in held], held
+
+
+@transaction.atomic
+def list_bonuses(study: Study, user: Visitor | None) -> list[BonusBatch]:
+    """Put what is due on new lists, one for each Prolific study. Clashes stay behind."""
+    by_study = defaultdict(list)
+    for owed in bonuses_due(lock_study(study))[0]:
+        by_study[owed.platform_study_id].append(owed)
+    if not by_study:
+        raise InputError("No bonus is ready to go on a list.")
+    return [_new_list(study, owed, user) for owed in by_study.values()]
+
+
+@transaction.atomic
+def release_bonus(study: Study, pseudonym: str, user: Visitor | None) -> BonusBatch:
+    """After review, give a held bonus a list of its own."""
+    held = [owed for owed in bonuses_due(lock_study(study))[1] if owed.pseudonym == pseudonym]
+    if not held:
+        raise InputError("That bonus is no longer held.")
+    return _new_list(study, held, user)
+
+
+def _new_list(study: Study, due: list[Owed], user: Visitor | None) -> BonusBatch:
+    if study.is_simulated:
+        raise InputError("Simulated people are not paid.")
+    batch = BonusBatch.objects.create(study=study, platform_study_id=due[0].platform_study_id)
+    Bonus.objects.filter(pk__in=[owed.participant for owed in due]).update(batch=batch)
+    total = money(sum(owed.cents for owed in due), study.currency)
+    log_action(study, user, f"Exported bonus list {batch.pk}: {total} for {len(due):,} of the participants")
+    return batch
+
+
+def paste_text(batch: BonusBatch) -> str:
+    """The lines for Prolific's bulk bonus box. Someone with no id there is named by pseudonym."""
+    rows = batch.bonuses.order_by("pk").values_list("participant__platform_id", "participant__pseudonym", "cents")
+    return "\n".join(
+        f"{theirs if PROLIFIC_ID.fullmatch(theirs) else ours},{units(cents)}" for theirs, ours, cents in rows
+    )
+
+
+@transaction.atomic
+def mark_paid(batch: BonusBatch, paid: bool, user: Visitor | None) -> None:
+    if BonusBatch.objects.filter(pk=batch.pk, paid_at__isnull=paid).update(paid_at=timezone.now() if paid else None):
+        log_action(batch.study, user, f"Marked bonus list {batch.pk} as {'paid' if paid else 'not paid'}")

@@ -1,0 +1,93 @@
+"""A study's results: start and watch jobs, read the outcome, download it."""
+
+import json
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+
+from studies.admin.page import FormPage, StudyPage
+from studies.services.design.editing import update_study
+from workers.admin.settings_form import SettingsForm
+from workers.models import Prediction, Result
+from workers.models.job import JobKind
+from workers.services.current_results import is_out_of_date, latest_result
+from workers.services.heartbeat import worker_alive
+from workers.services.jobs import cancel_job, queue_job, study_settings
+from workers.services.reports import report_page
+
+JOBS_SHOWN = 10
+ACCURACIES = {
+    "accuracy_before": "right before advice",
+    "accuracy_after": "right after advice",
+    "advice_accuracy": "right for the advice alone",
+}
+# The report is a stored page, so it runs apart from the admin's origin and loads nothing.
+REPORT_POLICY = "sandbox allow-downloads; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+
+
+def accuracies(result: Result) -> dict[str, str]:
+    """Rounded as in the report. Django's own filter rounds halves the other way."""
+    observed = result.summary["observed"]
+    return {label: f"{observed[name]:.1%}" for name, label in ACCURACIES.items() if observed[name] is not None}
+
+
+class ResultsPage(FormPage):
+    title = "Results"
+    template_name = "admin/results/results.html"
+
+    def make_form(self, *sent: Any) -> forms.Form:
+        initial = dict(study_settings(self.study)) | {"retrain_every": self.study.retrain_every}
+        return SettingsForm(*sent, initial=initial)
+
+    def submit(self, form: SettingsForm) -> HttpResponse:
+        user, chosen = self.request.user, form.settings().model_dump()
+        update_study(self.study, user, analysis_settings=chosen, retrain_every=form.cleaned_data["retrain_every"])
+        if "save" in self.request.POST:
+            return self.done("Saved the settings.")
+        return self.done(f"Queued {queue_job(self.study, JobKind.OPTIMISE, user=user)}.")
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        result = latest_result(self.study)
+        jobs = list(self.study.jobs.all()[:JOBS_SHOWN])
+        return super().get_context_data(
+            result=result,
+            found=result and result.optimisation and result.optimisation.found,
+            out_of_date=result and is_out_of_date(result),
+            accuracies=result and accuracies(result),
+            jobs=jobs,
+            busy=any(job.is_unfinished for job in jobs),
+            worker_alive=worker_alive(),
+            prediction=Prediction.objects.filter(study=self.study).first(),
+            **kwargs,
+        )
+
+
+class CancelJob(StudyPage):
+    http_method_names = ["post"]
+
+    def post(self, request: HttpRequest, pk: int) -> HttpResponse:
+        job = get_object_or_404(self.study.jobs, pk=pk)
+        cancel_job(job, request.user)
+        return self.done(f"Job {job.pk} is {job.state}.", "lab:results")
+
+
+class ResultFile(StudyPage):
+    def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        result = get_object_or_404(Result, job__study=self.study, pk=kwargs["pk"])
+        match kwargs["name"]:
+            case "report.html":
+                return HttpResponse(report_page(result), headers={"Content-Security-Policy": REPORT_POLICY})
+            case "report.zip":
+                content, content_type = bytes(result.report), "application/zip"
+            case "results.json":
+                content, content_type = json.dumps(result.summary, indent=2).encode(), "application/json"
+            case "policy.json" if result.optimisation:
+                policy = result.optimisation.found.recommended_policy
+                content, content_type = json.dumps(policy.as_dict()).encode(), "application/json"
+            case _:
+                raise Http404
+        saved_as = content_disposition_header(True, f"{self.study.slug}-{kwargs['name']}")
+        return HttpResponse(content, content_type, headers={"Content-Disposition": saved_as})
