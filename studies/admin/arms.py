@@ -9,7 +9,7 @@ from analysis.policies.kinds import parse_policy
 from studies.admin.forms.arm import ArmForm
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Arm, Role
-from studies.services.design.editing import add_arm, remove_arm, update_arm
+from studies.services.design.arms import add_arm, remove_arm, update_arm
 from studies.services.participation.links import private_path, start_preview
 
 EXAMPLES = (0.1, 0.3, 0.5, 0.8)

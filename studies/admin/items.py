@@ -9,8 +9,9 @@ from studies.admin.dry_run import LISTED, DryRunPage
 from studies.admin.forms.items import ItemForm, NormingForm, RewordForm, UploadForm
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Item, Role
-from studies.protocol.item_summary import summarise_items, summarised_items
-from studies.services.design.editing import refuse_if_frozen
+from studies.protocol.item_summary import summarise_items
+from studies.services.changes import refuse_if_frozen
+from studies.services.checklist import summarised_items
 from studies.services.items.editing import remove_item, replace_items, reword_option, update_item
 from studies.services.items.item_table import read_items
 from studies.services.items.norming import apply_norms, norming_studies, read_norms

@@ -15,7 +15,7 @@ from django.views.generic import TemplateView
 from analysis.errors import InputError
 from studies.models import Role
 from studies.services.access import has_role, study_for
-from studies.services.design.editing import is_frozen
+from studies.services.changes import is_frozen
 
 ROWS_PER_PAGE = 50
 TABS = [

@@ -1,4 +1,4 @@
-"""The one error format: a code for programs, a sentence for people, and what is wrong with which field."""
+"""Turns what a view raises into a reply in the API's error format."""
 
 import logging
 from typing import Any
@@ -11,18 +11,13 @@ from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from analysis.errors import InputError
+from studies.api.error_format import Error
 
 logger = logging.getLogger(__name__)
 
 MOST_FIELDS = 20
 # The reader's messages name its options as the command line spells them.
 OPTION_NAMES = {"--scale": "`scale`", "--positive-label": "`positive_label`", "--column": "`columns`"}
-
-
-class Error(pydantic.BaseModel):
-    code: str = pydantic.Field(examples=["invalid"])
-    detail: str
-    fields: dict[str, str] = pydantic.Field(description="The cause for each faulty field, where any is to blame.")
 
 
 class TooLarge(exceptions.APIException):

@@ -1,4 +1,4 @@
-"""A study's arms and items."""
+"""A study's items."""
 
 from typing import Any
 
@@ -6,26 +6,12 @@ from django.http import FileResponse, Http404
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
-from rest_framework.exceptions import ValidationError
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
-from rest_framework.response import Response
 
-from analysis.policies.kinds import parse_policy
-from studies.api.advice import Advice, Policy, ShownAdvice
 from studies.api.base import StudyPart
-from studies.api.schema import stored_json
-from studies.models import Arm, Item, Role
-from studies.services.design.editing import ARM_FIELDS, ITEM_FIELDS
-
-
-class ArmSerializer(serializers.ModelSerializer[Arm]):
-    policy = stored_json(Policy, allow_null=True, help_text="Null where the arm's trials were uploaded.")
-
-    class Meta:
-        model = Arm
-        ref_name = "StudyArm"
-        fields = read_only_fields = ("id", *ARM_FIELDS)
+from studies.models import Item
+from studies.services.design.editing import ITEM_FIELDS
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):
@@ -39,22 +25,6 @@ class ItemSerializer(serializers.ModelSerializer[Item]):
             pair = serializers.ListField(child=serializers.CharField(), min_length=2, max_length=2)
             return serializers.ListField, {"child": pair, "help_text": "Pairs of a name and a value."}
         return super().build_standard_field(field_name, model_field)
-
-
-@extend_schema_view(list=extend_schema(summary="List the arms"), retrieve=extend_schema(summary="Read an arm"))
-class Arms(ListModelMixin, RetrieveModelMixin, StudyPart):
-    queryset = Arm.objects.all()
-    serializer_class = ArmSerializer
-    filterset_fields = ["name"]
-    role_to_post = Role.VIEWER
-
-    @extend_schema(summary="Apply the arm's policy, without its noise", request=Advice, responses=ShownAdvice)
-    @action(detail=True, methods=["post"])
-    def apply(self, request: Request, **kwargs: Any) -> Response:
-        arm = self.get_object()
-        if arm.policy is None:
-            raise ValidationError("This arm's trials were uploaded, so its policy is not known.")
-        return Advice.of(request).shown_by(parse_policy(arm.policy))
 
 
 @extend_schema_view(list=extend_schema(summary="List the items"), retrieve=extend_schema(summary="Read an item"))

@@ -12,7 +12,7 @@ from drf_spectacular.renderers import OpenApiJsonRenderer
 from drf_spectacular.utils import OpenApiResponse, extend_schema_field
 from rest_framework import serializers
 
-from studies.api.errors import Error
+from studies.api.error_format import Error
 
 REFUSAL = OpenApiResponse(
     Error, "Bad input (400), no valid token (401), too low a role (403), not found (404), or too many requests (429)."

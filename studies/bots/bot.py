@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from analysis.simulation import Population
+from studies.protocol.compiled import Design
 from studies.protocol.schedule import Slot
-from studies.services.participation.design_cache import Design
 
 STEP = re.compile(r'name="step" value="(\d+)"')
 ITEM = re.compile(r'data-item="(\w+)"')

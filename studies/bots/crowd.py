@@ -14,9 +14,9 @@ from analysis.errors import InputError
 from analysis.simulation import POPULATIONS
 from studies.bots.bot import Bot
 from studies.models import Study
+from studies.services.participation.admission import BOT_HEADER, bot_key
 from studies.services.participation.design_cache import design_of
-from studies.services.participation.links import PROLIFIC_PARAMETERS
-from studies.survey.entry import BOT_HEADER, bot_key
+from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 
 AT_ONCE = 4
 PATIENCE_SECONDS = 90

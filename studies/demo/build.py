@@ -11,8 +11,9 @@ from analysis.simulation import AI_SEPARATION
 from studies.demo.puzzles import Puzzle, puzzles, shapes
 from studies.models import Item, Study
 from studies.models.study import Kind, Recruitment, Status
-from studies.services.checklist import set_status
-from studies.services.design.editing import changing, create_study
+from studies.services.changes import changing
+from studies.services.design.editing import create_study
+from studies.services.design.status import set_status
 from studies.services.items.stimuli import store_image
 
 

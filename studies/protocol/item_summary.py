@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.data.scale import probability
 from analysis.stats.measures import CALIBRATION_BINS, accuracy, calibration_bin, ece, mean
-from studies.models import Item, Study
+from studies.models import Item
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,6 @@ class ItemSummary:
     @property
     def count(self) -> int:
         return sum(self.labels)
-
-
-def summarised_items(study: Study) -> list[Item]:
-    """A study's items without their stimuli."""
-    return list(study.items.only("study", "question", "label", "advice", "is_practice"))
 
 
 def summarise_items(items: Iterable[Item]) -> ItemSummary:

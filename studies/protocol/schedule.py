@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 
-from studies.services.participation.design_cache import Card, Design, LiveArm
+from studies.protocol.compiled import Card, Design, LiveArm
 
 NOISE_DIRECTIONS = (-1, 0, 0, 1)
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from studies.models import Study, Trial
+from studies.models import Study
 from studies.models.study import BonusRule
 
 Answers = tuple[int, int, int | None]
@@ -38,8 +38,3 @@ def bonus_cents(study: Study, trials: Sequence[Answers]) -> int:
         if score < Fraction(str(study.bonus_threshold)):
             return 0
     return math.floor(score * study.bonus_max_cents + Fraction(1, 2))
-
-
-def earned_cents(study: Study, participant_id: int) -> int:
-    trials = Trial.objects.filter(participant=participant_id).values_list("label", "response_1", "response_2")
-    return bonus_cents(study, list(trials))

@@ -6,10 +6,10 @@ from django.utils.translation import gettext as _
 
 from studies.models import Study
 from studies.models.study import BonusRule
+from studies.protocol.compiled import Design, LiveArm, adviser
 from studies.protocol.item_summary import summarise_items
 from studies.protocol.money import money
 from studies.protocol.scoring import bonus_cents, rule_in_force
-from studies.services.participation.design_cache import Design, LiveArm, adviser
 
 
 def stated_source(study: Study) -> str:

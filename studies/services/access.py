@@ -2,6 +2,7 @@
 
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import PermissionDenied
+from django.db import models
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
@@ -28,3 +29,9 @@ def study_for(user: Visitor, slug: str, role: Role = Role.VIEWER) -> Study:
     if role > Role.VIEWER and not has_role(user, study, role):
         raise PermissionDenied(f"This needs the role of {role.label.lower()} in the study.")
     return study
+
+
+def related_studies(study: Study, user: Visitor | None) -> models.QuerySet[Study]:
+    """The studies that the user may pool with this one, keep out of it, or take advice from."""
+    visible = studies_for(user) if user else Study.objects.all()
+    return visible.filter(kind=study.kind).exclude(pk=study.pk).order_by("slug")

@@ -1,8 +1,17 @@
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import models, transaction
 from django.db.models import F
 
+from analysis.errors import InputError
 from studies.models import Study
+from studies.models.study import Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
+from studies.services.checklist import obstacles
 
 
 def lock_study(study: Study) -> Study:
@@ -18,3 +27,43 @@ def record_change(study: Study, user: Visitor | None, action: str) -> None:
     Study.objects.filter(pk=study.pk).update(revision=F("revision") + 1)
     log_action(study, user, action)
     study.refresh_from_db()
+
+
+def is_frozen(study: Study) -> bool:
+    return study.participants.counted().exists()
+
+
+def values_of(row: models.Model, fields: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in fields}
+
+
+def validate(row: models.Model, exclude: Sequence[str] = ()) -> None:
+    try:
+        row.full_clean(exclude)
+    except ValidationError as error:
+        causes = (
+            message if field == "__all__" else f"{field.replace('_', ' ').capitalize()}: {message}"
+            for field, messages in error.message_dict.items()
+            for message in messages
+        )
+        raise InputError(" ".join(causes)) from None
+
+
+def refuse_if_frozen(study: Study) -> None:
+    if is_frozen(study):
+        raise InputError("This study has participants, so its design is frozen. Clone it, and change the clone.")
+
+
+@contextmanager
+def changing(study: Study, user: Visitor | None, action: str, *, design: bool = True) -> Iterator[Study]:
+    """Hold the study for one logged change. An open study must stay as ready for people as it was."""
+    with transaction.atomic():
+        current = lock_study(study)
+        if design:
+            refuse_if_frozen(current)
+        is_open = current.status == Status.OPEN
+        unmet_before = obstacles(current) if is_open else []
+        yield current
+        if is_open and len(unmet := obstacles(current)) > len(unmet_before):
+            raise InputError(f"Pause the study first. While it is open, it needs: {'; '.join(unmet)}.")
+        record_change(study, user, action)

@@ -4,23 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.db import transaction
 
-from analysis.errors import InputError
 from analysis.policies.kinds import parse_policy
-from studies.models import Study
-from studies.models.study import Recruitment, Status
-from studies.protocol.item_summary import summarise_items, summarised_items
+from studies.models import Item, Study
+from studies.models.study import Recruitment
+from studies.protocol.item_summary import summarise_items
 from studies.protocol.money import hourly_cents, money
-from studies.services.access import Visitor
-from studies.services.changes import lock_study, record_change
 
-NEXT_STATUSES = {
-    Status.DRAFT: [Status.OPEN],
-    Status.OPEN: [Status.PAUSED, Status.CLOSED],
-    Status.PAUSED: [Status.OPEN, Status.CLOSED],
-    Status.CLOSED: [Status.OPEN],
-}
 ACCURACY_TOLERANCE = 0.1
 
 
@@ -43,20 +33,6 @@ def checklist(study: Study) -> list[Check]:
 
 def obstacles(study: Study) -> list[str]:
     return [check.text for check in checklist(study) if check.blocks]
-
-
-@transaction.atomic
-def set_status(study: Study, status: str, user: Visitor | None) -> None:
-    current = lock_study(study)
-    if status == current.status:
-        study.refresh_from_db()
-        return
-    if status not in NEXT_STATUSES[Status(current.status)]:
-        raise InputError(f"The study cannot go from {current.status} to {status}.")
-    if status == Status.OPEN and (unmet := obstacles(current)):
-        raise InputError(f"The study cannot open yet. It needs: {'; '.join(unmet)}.")
-    Study.objects.filter(pk=study.pk).update(status=status)
-    record_change(study, user, f"Changed the status from {current.status} to {status}")
 
 
 def _item_checks(study: Study) -> Iterator[Check]:
@@ -99,3 +75,8 @@ def _participant_checks(study: Study) -> Iterator[Check]:
         )
     previewed = study.participants.filter(is_preview=True).exists()
     yield Check("A preview of the survey", previewed, "lab:arms", required=False)
+
+
+def summarised_items(study: Study) -> list[Item]:
+    """A study's items without their stimuli."""
+    return list(study.items.only("study", "question", "label", "advice", "is_practice"))

@@ -8,9 +8,9 @@ from markupsafe import Markup
 from studies.models import Study
 from studies.models.participant import State
 from studies.models.study import Recruitment
+from studies.protocol.compiled import Design
 from studies.protocol.money import money
 from studies.services.participation.completion import bonus_of
-from studies.services.participation.design_cache import Design
 from studies.services.participation.runs import Run
 from studies.survey.rendering import Screen
 from studies.survey.rendering import translate as _

@@ -8,10 +8,11 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from studies.models import Study
 from studies.models.study import Recruitment, Status
-from studies.services.participation.admission import PROLIFIC_ID, Arrival, NotAdmitted, admit
+from studies.services.participation.admission import BOT_HEADER, Arrival, NotAdmitted, admit, bot_key
 from studies.services.participation.design_cache import design_of, find_design
-from studies.services.participation.links import PROLIFIC_PARAMETERS, private_path
+from studies.services.participation.links import private_path
 from studies.services.participation.places import closed_reason
+from studies.services.recruiters.prolific_ids import PROLIFIC_ID, PROLIFIC_PARAMETERS
 from studies.survey.endings import message_screen
 from studies.survey.rendering import respond
 from studies.survey.rendering import translate as _
@@ -19,14 +20,8 @@ from studies.survey.screens import page_screen
 from studies.survey.throttle import allows_entry
 from studies.survey.views import redirect, survey_view
 
-BOT_HEADER = "X-Hacal-Bot"
 LONGEST_ID = 64
 TICKET_LENGTH = 32
-
-
-def bot_key(study: Study) -> str:
-    """Sent in a header, which no link can set, so a person never passes as a bot."""
-    return salted_hmac("survey bot", study.slug).hexdigest()
 
 
 @survey_view

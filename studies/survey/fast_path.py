@@ -16,7 +16,7 @@ PRIVATE_PATH = re.compile(r"/s/p/([-\w]+)/", re.ASCII)
 SHORT_LENGTH = re.compile(r"\d{1,4}", re.ASCII)
 
 
-def with_survey_shortcut(site: WSGIApplication) -> WSGIApplication:
+def with_fast_path(site: WSGIApplication) -> WSGIApplication:
     """An answer needs no session, login, routing or signal, and together those cost as much as the answer itself."""
 
     def view(request: HttpRequest) -> HttpResponse:

@@ -6,9 +6,10 @@ from django.utils.translation import gettext as _
 
 from studies.models import Study
 from studies.models.study import Recruitment
+from studies.protocol.compiled import Design
 from studies.protocol.pages import PAGES
 from studies.protocol.schedule import Slot
-from studies.services.participation.design_cache import Design, design_of
+from studies.services.participation.design_cache import design_of
 from studies.survey.endings import completion_screen, message_screen
 from studies.survey.rendering import Screen, render
 from studies.survey.screens import debrief_screen, page_screen, trial_screen, withdrawal_screen

@@ -6,10 +6,10 @@ from markupsafe import Markup
 
 from studies.models.study import AdviceSource
 from studies.protocol import wording
+from studies.protocol.compiled import Design, LiveArm
 from studies.protocol.money import money
 from studies.protocol.questions import questions_by_page
 from studies.protocol.schedule import Slot, schedule
-from studies.services.participation.design_cache import Design, LiveArm
 from studies.services.participation.runs import Run
 from studies.survey.rendering import Screen
 from studies.survey.rendering import translate as _

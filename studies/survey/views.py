@@ -12,8 +12,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models.participant import State
-from studies.services.participation import answering as flow
-from studies.services.participation import completion
+from studies.services.participation import answering, completion
 from studies.services.participation.design_cache import find_design
 from studies.services.participation.run_cache import expected_run, remember
 from studies.services.participation.runs import Run, find_run
@@ -54,13 +53,13 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
         return respond(message_screen("unavailable"))
     form = request.POST.dict()
     if run := expected_run(token, form.get("step")):
-        with suppress(flow.Refused, StaleStep):
-            return _show(request, flow.answer(run, form))
+        with suppress(answering.Refused, StaleStep):
+            return _show(request, answering.answer(run, form))
     if (run := find_run(token)) is None:
         return _show(request, None)
     try:
-        return _show(request, flow.answer(run, form))
-    except flow.Refused as refusal:
+        return _show(request, answering.answer(run, form))
+    except answering.Refused as refusal:
         return _show(request, run, sent=form, errors=refusal.errors)
     except StaleStep:
         notice = _("That step was already saved, so your earlier answer stands. Please carry on.")

@@ -6,7 +6,8 @@ from studies.admin.page import StudyPage
 from studies.models import Role, Study
 from studies.models.study import Status
 from studies.services.access import has_role
-from studies.services.checklist import NEXT_STATUSES, checklist, set_status
+from studies.services.checklist import checklist
+from studies.services.design.status import NEXT_STATUSES, set_status
 from studies.services.monitoring.next_step import next_step, with_progress
 from studies.services.monitoring.progress import Census
 from studies.services.participation.links import entry_path

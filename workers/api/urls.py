@@ -7,8 +7,9 @@ from rest_framework.routers import SimpleRouter
 
 from studies.api import errors
 from studies.api.advice import ApplyView
+from studies.api.arms import Arms
 from studies.api.collected import Participants, Trials
-from studies.api.items import Arms, Items
+from studies.api.items import Items
 from studies.api.schema import schema_view
 from studies.api.studies import Studies
 from workers.api.jobs import Jobs

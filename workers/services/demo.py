@@ -8,8 +8,8 @@ from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Study
 from studies.models.study import Status
-from studies.services.checklist import set_status
 from studies.services.design.editing import update_study
+from studies.services.design.status import set_status
 from workers.models import Optimisation, Result
 from workers.models.job import UNFINISHED
 from workers.services.current_results import latest_result

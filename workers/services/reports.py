@@ -10,7 +10,7 @@ from analysis.records.context import Flow, StudyContext
 from studies.models import Arm, Participant, Study
 from studies.models.participant import State
 from studies.services.data.dataset import pool_of
-from studies.services.participation.links import dropped_out
+from studies.services.participation.places import dropped_out
 from workers.models import Result
 from workers.services.validation import recruit_cents, standing_predictions
 

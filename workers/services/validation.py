@@ -12,7 +12,8 @@ from studies.models.study import BonusRule
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.data.dataset import pool_of
-from studies.services.design.editing import add_arm, clone_study
+from studies.services.design.arms import add_arm
+from studies.services.design.editing import clone_study
 from workers.models import Optimisation, Prediction
 
 # The arm that each of an optimisation's compared policies becomes.

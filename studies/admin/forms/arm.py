@@ -6,7 +6,7 @@ from django.forms import fields_for_model
 from analysis.policies.kinds import LARGEST_PARAMETER, PRESETS, Policy, Sigmoid, Step, parse_policy
 from studies.admin.forms.base import EditForm, LimitedFile
 from studies.models import Arm
-from studies.services.design.editing import values_of
+from studies.services.changes import values_of
 
 PRESET_NAMES = {
     "identity": "The advice as it is",

@@ -7,7 +7,7 @@ from analysis.data.scale import probability
 from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
 from studies.models import Item, Study
 from studies.models.design import StimulusKind
-from studies.services.design.editing import values_of
+from studies.services.changes import values_of
 from studies.services.items.stimuli import MAX_TEXT
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES, megabytes
 

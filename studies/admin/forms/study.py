@@ -7,8 +7,9 @@ from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_fiel
 from studies.models import Study
 from studies.protocol.money import units
 from studies.protocol.texts import TEXTS, unknown_placeholders
-from studies.services.access import Visitor
-from studies.services.design.editing import CODE_FIELDS, LINKS, related_studies, values_of
+from studies.services.access import Visitor, related_studies
+from studies.services.changes import values_of
+from studies.services.design.editing import CODE_FIELDS, LINKS
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES
 
 MAX_PAGE_TEXT = 20_000

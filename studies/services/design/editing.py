@@ -1,20 +1,17 @@
 """Making and changing studies and their arms. Once people who count have entered, a design is frozen."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
-from django.core.exceptions import ValidationError
-from django.db import models, transaction
+from django.db import transaction
+from django.db.models import ProtectedError
 
 from analysis.errors import InputError
-from analysis.policies.kinds import Identity, Policy, parse_policy
-from studies.models import Arm, Item, Membership, Role, Study
-from studies.models.study import Status
-from studies.services.access import Visitor, studies_for
+from studies.models import Arm, Item, Membership, Role, Study, Trial
+from studies.services.access import Visitor, related_studies
 from studies.services.audit import log_action
-from studies.services.changes import lock_study, record_change
-from studies.services.checklist import obstacles
+from studies.services.changes import changing, is_frozen, lock_study, validate, values_of
+from studies.services.items.editing import delete_items
 
 # What participants are told, asked or promised, and what the study set out to test.
 FROZEN_FIELDS = [
@@ -39,46 +36,6 @@ LINKS = ["keeps_out", "pooled_with"]
 COPIED_FIELDS = ["kind", *FROZEN_FIELDS, *RUNNING_FIELDS, *ANALYSIS_FIELDS]
 ARM_FIELDS = ["name", "policy", "weight", "noise", "is_baseline"]
 ITEM_FIELDS = ["name", "kind", "question", "text", "fields", "option_0", "option_1", "label", "advice", "is_practice"]
-
-
-def is_frozen(study: Study) -> bool:
-    return study.participants.counted().exists()
-
-
-def values_of(row: models.Model, fields: Iterable[str]) -> dict[str, Any]:
-    return {name: getattr(row, name) for name in fields}
-
-
-def validate(row: models.Model, exclude: Sequence[str] = ()) -> None:
-    try:
-        row.full_clean(exclude)
-    except ValidationError as error:
-        causes = (
-            message if field == "__all__" else f"{field.replace('_', ' ').capitalize()}: {message}"
-            for field, messages in error.message_dict.items()
-            for message in messages
-        )
-        raise InputError(" ".join(causes)) from None
-
-
-def refuse_if_frozen(study: Study) -> None:
-    if is_frozen(study):
-        raise InputError("This study has participants, so its design is frozen. Clone it, and change the clone.")
-
-
-@contextmanager
-def changing(study: Study, user: Visitor | None, action: str, *, design: bool = True) -> Iterator[Study]:
-    """Hold the study for one logged change. An open study must stay as ready for people as it was."""
-    with transaction.atomic():
-        current = lock_study(study)
-        if design:
-            refuse_if_frozen(current)
-        is_open = current.status == Status.OPEN
-        unmet_before = obstacles(current) if is_open else []
-        yield current
-        if is_open and len(unmet := obstacles(current)) > len(unmet_before):
-            raise InputError(f"Pause the study first. While it is open, it needs: {'; '.join(unmet)}.")
-        record_change(study, user, action)
 
 
 @transaction.atomic
@@ -130,12 +87,6 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
             _set_links(current, name, chosen, user)
 
 
-def related_studies(study: Study, user: Visitor | None) -> models.QuerySet[Study]:
-    """The studies that the user may pool with this one, keep out of it, or take advice from."""
-    visible = studies_for(user) if user else Study.objects.all()
-    return visible.filter(kind=study.kind).exclude(pk=study.pk).order_by("slug")
-
-
 def _set_links(study: Study, name: str, chosen: Iterable[Study], user: Visitor | None) -> None:
     offered, wanted = set(related_studies(study, user)), set(chosen)
     links = getattr(study, name)
@@ -146,31 +97,16 @@ def _set_links(study: Study, name: str, chosen: Iterable[Study], user: Visitor |
     links.add(*wanted)
 
 
-def add_arm(
-    study: Study, name: str, policy: Policy | dict[str, Any] | None = None, user: Visitor | None = None, **fields: Any
-) -> Arm:
-    with changing(study, user, f"Added the arm {name}"):
-        return save_arm(Arm(study=study, name=name, policy=policy or Identity(), **fields))
-
-
-def update_arm(arm: Arm, user: Visitor | None = None, **changes: Any) -> Arm:
-    with changing(arm.study, user, f"Changed the arm {arm}"):
-        arm.refresh_from_db()
-        for name, value in changes.items():
-            setattr(arm, name, value)
-        return save_arm(arm)
-
-
-def save_arm(arm: Arm) -> Arm:
-    arm.policy = parse_policy(arm.policy or {}).as_dict()
-    if arm.is_baseline:
-        arm.study.arms.update(is_baseline=False)
-    validate(arm)
-    arm.save()
-    return arm
-
-
-def remove_arm(arm: Arm, user: Visitor | None = None) -> None:
-    with changing(arm.study, user, f"Removed the arm {arm}"):
-        arm.participants.filter(is_preview=True).update(arm=None)
-        arm.delete()
+@transaction.atomic
+def delete_study(study: Study) -> None:
+    """Only a study that has collected nothing can go. Its previews go with it."""
+    if is_frozen(lock_study(study)):
+        raise InputError("A study with participants cannot be deleted.")
+    previews = study.participants.filter(is_preview=True)
+    Trial.objects.filter(participant__in=previews).delete()
+    previews.delete()
+    delete_items(study)
+    try:
+        study.delete()
+    except ProtectedError:
+        raise InputError("Another study depends on this one, so it cannot be deleted.") from None

@@ -14,15 +14,9 @@ from studies.models import Arm, Item, Study
 from studies.models.design import StimulusKind
 from studies.protocol.texts import TEXTS
 from studies.services.access import Visitor
-from studies.services.design.editing import (
-    ARM_FIELDS,
-    COPIED_FIELDS,
-    ITEM_FIELDS,
-    new_study,
-    save_arm,
-    validate,
-    values_of,
-)
+from studies.services.changes import validate, values_of
+from studies.services.design.arms import save_arm
+from studies.services.design.editing import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS, new_study
 from studies.services.items.editing import MAX_ITEMS, Draft, save_drafts, stored_images
 from studies.services.items.stimuli import check_stimulus
 from studies.services.items.stimulus_zip import StimulusZip

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ProtectedError, Q
+from django.db.models import Q
 
 from analysis.errors import InputError
-from studies.models import Item, Study, Trial
+from studies.models import Item, Study
 from studies.services.access import Visitor
-from studies.services.changes import lock_study
-from studies.services.design.editing import changing, is_frozen, refuse_if_frozen, validate
+from studies.services.changes import changing, refuse_if_frozen, validate
 from studies.services.items.stimuli import delete_unused, store_image
 from studies.services.items.stimulus_zip import StimulusZip
 
@@ -62,7 +61,7 @@ def save_drafts(study: Study, drafts: list[Draft]) -> None:
 def replace_items(study: Study, drafts: list[Draft], stimuli: StimulusZip | None, user: Visitor | None) -> None:
     refuse_if_frozen(study)
     with stored_images(drafts, stimuli), changing(study, user, f"Uploaded {len(drafts):,} items"):
-        _delete_items(study)
+        delete_items(study)
         save_drafts(study, drafts)
         Study.objects.filter(pk=study.pk, true_source=NORMED_SOURCE).update(true_source="")
 
@@ -88,25 +87,10 @@ def reword_option(study: Study, old: str, new: str, user: Visitor | None) -> int
 
 def remove_item(item: Item, user: Visitor | None) -> None:
     with changing(item.study, user, f"Removed the item {item}"):
-        _delete_items(item.study, pk=item.pk)
+        delete_items(item.study, pk=item.pk)
 
 
-@transaction.atomic
-def delete_study(study: Study) -> None:
-    """Only a study that has collected nothing can go. Its previews go with it."""
-    if is_frozen(lock_study(study)):
-        raise InputError("A study with participants cannot be deleted.")
-    previews = study.participants.filter(is_preview=True)
-    Trial.objects.filter(participant__in=previews).delete()
-    previews.delete()
-    _delete_items(study)
-    try:
-        study.delete()
-    except ProtectedError:
-        raise InputError("Another study depends on this one, so it cannot be deleted.") from None
-
-
-def _delete_items(study: Study, **only: Any) -> None:
+def delete_items(study: Study, **only: Any) -> None:
     items = study.items.filter(**only)
     images = list(items.values_list("image", flat=True))
     items.delete()

@@ -7,8 +7,8 @@ from django.db.models import Avg, Count, QuerySet
 from analysis.errors import InputError
 from studies.models import Item, Study, Trial
 from studies.models.study import AdviceSource
-from studies.services.access import Visitor
-from studies.services.design.editing import changing, related_studies
+from studies.services.access import Visitor, related_studies
+from studies.services.changes import changing
 from studies.services.items.editing import NORMED_SOURCE
 from studies.services.items.option_order import wording
 

@@ -11,7 +11,7 @@ from studies.models import Study
 from studies.models.participant import State
 from studies.protocol.money import hourly_cents
 from studies.protocol.pages import PAGES, pages_of
-from studies.services.participation.links import dropped_out
+from studies.services.participation.places import dropped_out
 from studies.services.payment.bonuses import bonuses_of
 
 DROPPED_OUT = "dropped_out"

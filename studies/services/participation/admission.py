@@ -1,18 +1,19 @@
 """Letting a person into a study, or back into their own run."""
 
-import re
 from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
 from django.db.models import Q
+from django.utils.crypto import salted_hmac
 
 from studies.models import Participant, Study
 from studies.models.participant import State, private_token
 from studies.models.study import Recruitment
 from studies.services.participation.design_cache import design_of
 from studies.services.participation.places import closed_reason, hold_places
+from studies.services.recruiters.prolific_ids import PROLIFIC_ID
 
-PROLIFIC_ID = re.compile(r"[0-9a-f]{24}")
+BOT_HEADER = "X-Hacal-Bot"
 
 
 class NotAdmitted(Exception):
@@ -93,3 +94,8 @@ def _took_earlier_study(study: Study, platform_id: str) -> bool:
         return False
     began = Q(arm__isnull=False) | Q(is_imported=True)
     return Participant.objects.counted().filter(began, study__in=earlier, platform_id=platform_id).exists()
+
+
+def bot_key(study: Study) -> str:
+    """Sent in a header, which no link can set, so a person never passes as a bot."""
+    return salted_hmac("survey bot", study.slug).hexdigest()

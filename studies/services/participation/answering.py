@@ -14,8 +14,7 @@ from studies.protocol.question_kinds import Form, slider_value, whole_number
 from studies.protocol.questions import TABLES, questions_by_page
 from studies.services.participation.assignment import assign_arm
 from studies.services.participation.completion import complete
-from studies.services.participation.links import idle_since
-from studies.services.participation.places import closed_reason, hold_places
+from studies.services.participation.places import closed_reason, hold_places, idle_since
 from studies.services.participation.runs import Run
 from studies.services.participation.writes import (
     StaleStep,

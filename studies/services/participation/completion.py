@@ -8,10 +8,10 @@ from django.utils import timezone
 from studies.models import Bonus, Participant
 from studies.models.participant import State
 from studies.protocol.pages import AFTER_TRIALS
-from studies.protocol.scoring import earned_cents
 from studies.services.participation.erasure import erase_participant
 from studies.services.participation.runs import Run
 from studies.services.participation.writes import advance
+from studies.services.payment.earnings import earned_cents
 
 
 @transaction.atomic

@@ -1,20 +1,15 @@
 """Links into a study, and who holds a place in it."""
 
-from datetime import datetime, timedelta
-
-from django.db.models import Q
 from django.urls import reverse
-from django.utils import timezone
 
 from analysis.errors import InputError
 from studies.models import Arm, Participant, Study
-from studies.models.participant import State, private_token
+from studies.models.participant import private_token
 from studies.models.study import Recruitment
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.participation.design_cache import design_of
-
-PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 
 
 def entry_path(study: Study) -> str:
@@ -26,23 +21,6 @@ def entry_path(study: Study) -> str:
 
 def private_path(participant: Participant) -> str:
     return reverse("survey:step", args=[participant.token])
-
-
-def idle_since(study: Study) -> datetime:
-    return timezone.now() - timedelta(minutes=study.idle_minutes)
-
-
-def in_progress(study: Study) -> Q:
-    return Q(state=State.ACTIVE, last_seen_at__gte=idle_since(study))
-
-
-def dropped_out(study: Study) -> Q:
-    """Silent for too long. Their place is free, though they may yet come back."""
-    return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study))
-
-
-def holds_place(study: Study) -> Q:
-    return Q(state=State.COMPLETED) | in_progress(study)
 
 
 def start_preview(study: Study, arm: Arm | None) -> Participant:

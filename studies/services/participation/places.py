@@ -1,12 +1,15 @@
 """Whether a study takes anyone new."""
 
-from django.db.models import QuerySet
+from datetime import datetime, timedelta
+
+from django.db.models import Q, QuerySet
 from django.http import Http404
+from django.utils import timezone
 
 from studies.models import Participant, Study
+from studies.models.participant import State
 from studies.models.study import Status
 from studies.services.participation.design_cache import design_of, find_design
-from studies.services.participation.links import holds_place
 from studies.services.participation.sql import execute
 
 
@@ -35,3 +38,20 @@ def _is_full(study: Study) -> bool:
     # Entries queue for this test, so the quick count comes first. It settles the matter for most of a rush.
     (entered,) = execute("SELECT count(*) FROM studies_participant WHERE study_id = %s", [study.pk]).fetchone()
     return entered >= study.places and place_holders(study).count() >= study.places
+
+
+def idle_since(study: Study) -> datetime:
+    return timezone.now() - timedelta(minutes=study.idle_minutes)
+
+
+def in_progress(study: Study) -> Q:
+    return Q(state=State.ACTIVE, last_seen_at__gte=idle_since(study))
+
+
+def dropped_out(study: Study) -> Q:
+    """Silent for too long. Their place is free, though they may yet come back."""
+    return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study))
+
+
+def holds_place(study: Study) -> Q:
+    return Q(state=State.COMPLETED) | in_progress(study)

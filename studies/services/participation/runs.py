@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from studies.models.participant import State
+from studies.protocol.compiled import Design, LiveArm
 from studies.protocol.schedule import Slot, schedule
-from studies.services.participation.design_cache import Design, LiveArm, design_at
+from studies.services.participation.design_cache import design_at
 from studies.services.participation.sql import execute
 
 # Not a join: planned while a new database is empty, that would go on to scan every trial.

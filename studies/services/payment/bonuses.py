@@ -13,7 +13,7 @@ from studies.protocol.money import money, units
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
-from studies.services.participation.admission import PROLIFIC_ID
+from studies.services.recruiters.prolific_ids import PROLIFIC_ID
 
 DUE = Q(cents__gt=0, batch=None)
 STANDINGS = {

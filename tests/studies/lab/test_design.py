@@ -7,8 +7,9 @@ from django.db import connection, transaction
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Study
-from studies.services.checklist import checklist, obstacles, set_status
+from studies.services.checklist import checklist, obstacles
 from studies.services.design import editing as design
+from studies.services.design.status import set_status
 from studies.services.items import editing as items
 from studies.services.monitoring.next_step import next_step, with_progress
 from studies.services.participation.admission import Arrival, admit

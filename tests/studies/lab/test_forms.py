@@ -4,8 +4,8 @@ import pytest
 
 from analysis.policies.kinds import PRESETS
 from studies.models import Study
-from studies.services.checklist import set_status
 from studies.services.design.editing import update_study
+from studies.services.design.status import set_status
 from tests.factories import make_participant, make_study
 from tests.studies.lab.uploads import form_at, send
 

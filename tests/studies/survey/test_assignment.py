@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from studies.services.participation.assignment import draw_arm
-from studies.services.participation.links import dropped_out, holds_place
+from studies.services.participation.places import dropped_out, holds_place
 from tests.factories import make_study
 from tests.studies.survey.helpers import edit, fall_silent
 from tests.studies.survey.walk import enter

@@ -6,8 +6,8 @@ from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Bonus, Demographics, Trial
 from studies.protocol.item_summary import summarise_items
+from studies.services.changes import is_frozen
 from studies.services.data.dataset import analysed_trials
-from studies.services.design.editing import is_frozen
 from studies.services.participation.design_cache import design_of
 from studies.services.participation.links import private_path, start_preview
 from tests.factories import make_study

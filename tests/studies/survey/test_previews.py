@@ -4,7 +4,8 @@ from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Bonus, Trial
 from studies.protocol.texts import TEXTS, unknown_placeholders
-from studies.services.design.editing import add_arm, is_frozen, remove_arm
+from studies.services.changes import is_frozen
+from studies.services.design.arms import add_arm, remove_arm
 from studies.services.items.editing import remove_item
 from studies.services.participation.links import private_path, start_preview
 from studies.survey.printout import render_printout
