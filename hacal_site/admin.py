@@ -13,7 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
 from rest_framework.authtoken.models import Token
 
-from hacal_site.health import check_parts
+from hacal_site.http.health import check_parts
 
 # DRF's own page lists everybody's key.
 admin.site.unregister([TokenProxy, User])

@@ -44,6 +44,6 @@ def main() -> None:
         sys.exit(run_on_files(arguments))
     else:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hacal_site.settings")
-        from hacal_site.site_commands import run_on_site  # noqa: PLC0415
+        from hacal_site.runtime.site_commands import run_on_site  # noqa: PLC0415
 
         run_on_site(arguments)

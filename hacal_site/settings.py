@@ -7,7 +7,7 @@ import environ
 from django.http.request import split_domain_port
 
 import hacal_site.celery  # noqa: F401  (every process sends its tasks through this app)
-from hacal_site.data_folder import data_folder, stored_secret_key
+from hacal_site.runtime.data_folder import data_folder, stored_secret_key
 
 env = environ.Env()
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -48,19 +48,17 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "hacal_site.middleware.client_address",
+    "hacal_site.http.middleware.client_address",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "hacal_site.middleware.api_routes",
     "django.contrib.sessions.middleware.SessionMiddleware",
-    "hacal_site.middleware.CommonMiddleware",
+    "hacal_site.http.middleware.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
-ROOT_URLCONF = "hacal_site.urls"
-API_URLCONF = "workers.api.urls"
+ROOT_URLCONF = "hacal_site.urls.root"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -90,7 +88,7 @@ if EMBEDDED_DATABASE:
         },
     }
 else:
-    database = env.db("DATABASE_URL", engine="hacal_site.postgresql") | {"CONN_HEALTH_CHECKS": True}
+    database = env.db("DATABASE_URL", engine="hacal_site.runtime.postgresql") | {"CONN_HEALTH_CHECKS": True}
     # A database machine that has vanished must not hold a request for the quarter of an hour that TCP allows.
     options = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "prepare_threshold": 0}
     database["OPTIONS"] = options | database.get("OPTIONS", {})
@@ -103,7 +101,7 @@ JOB_LEASE_SECONDS = env.float("HACAL_JOB_LEASE_SECONDS", default=30)
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem:"):
     (DATA_DIR / "queue").mkdir(exist_ok=True)
-    CELERY_BROKER_TRANSPORT = "hacal_site.folder_broker:Transport"
+    CELERY_BROKER_TRANSPORT = "hacal_site.runtime.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(DATA_DIR / "queue"),
         "data_folder_out": str(DATA_DIR / "queue"),
@@ -133,7 +131,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "admin:login"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
-AXES_HANDLER = "hacal_site.logins.LoginThrottle"
+AXES_HANDLER = "hacal_site.http.logins.LoginThrottle"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -202,7 +200,7 @@ STORAGES = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"private": {"class": "logging.Formatter" if DEBUG else "hacal_site.logs.PrivateFormatter"}},
+    "formatters": {"private": {"class": "logging.Formatter" if DEBUG else "hacal_site.runtime.logs.PrivateFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     # These two come with handlers of their own, which would print everything. Their warnings are a line per 404.

@@ -2,7 +2,7 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from hacal_site.whole_body import refusing_cut_bodies
+from hacal_site.http.whole_body import refusing_cut_bodies
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hacal_site.settings")
 site = refusing_cut_bodies(get_wsgi_application())

@@ -6,7 +6,7 @@ from typing import Any
 import pydantic
 from django.core.exceptions import PermissionDenied
 from django.db import InterfaceError, OperationalError
-from django.http import Http404, HttpRequest, JsonResponse
+from django.http import Http404
 from rest_framework import exceptions, views
 from rest_framework.response import Response
 
@@ -68,19 +68,3 @@ def _as_api_error(error: Exception) -> Exception:
 def field_errors(error: pydantic.ValidationError) -> exceptions.ValidationError:
     problems = error.errors(include_input=False)[:MOST_FIELDS]
     return exceptions.ValidationError({".".join(map(str, each["loc"])) or "body": each["msg"] for each in problems})
-
-
-def _outside_a_view(status: int, code: str, detail: str) -> JsonResponse:
-    return JsonResponse(Error(code=code, detail=detail, fields={}).model_dump(), status=status)
-
-
-def bad_request(request: HttpRequest, exception: Exception) -> JsonResponse:
-    return _outside_a_view(400, "invalid", "The request is malformed, too large, or for another host.")
-
-
-def no_such_route(request: HttpRequest, exception: Exception) -> JsonResponse:
-    return _outside_a_view(404, "not_found", "There is no such route. /api/v1/docs/ lists them.")
-
-
-def server_error(request: HttpRequest) -> JsonResponse:
-    return _outside_a_view(500, "server_error", "A fault in HACAL. The server's log has more.")

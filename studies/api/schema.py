@@ -3,7 +3,6 @@
 from functools import cache
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
@@ -46,7 +45,7 @@ def stored_json(shape: Any, **options: Any) -> serializers.JSONField:
 
 @cache
 def _document() -> bytes:
-    return OpenApiJsonRenderer().render(SchemaGenerator(urlconf=settings.API_URLCONF).get_schema(public=True))
+    return OpenApiJsonRenderer().render(SchemaGenerator().get_schema(public=True))
 
 
 @require_safe

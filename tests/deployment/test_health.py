@@ -17,7 +17,7 @@ def unwell(client):
 def test_without_a_broker_the_site_is_healthy_and_staff_are_told(client, monkeypatch):
     assert client.get("/admin/system/").status_code == 302
     client.force_login(User.objects.create_user("ann", is_staff=True))
-    monkeypatch.setattr("hacal_site.health.LOW_DISK_BYTES", 0)
+    monkeypatch.setattr("hacal_site.http.health.LOW_DISK_BYTES", 0)
     assert unwell(client) == ["Worker and scheduler"]
 
     record_heartbeat()

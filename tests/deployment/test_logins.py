@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import F
 from rest_framework.authtoken.models import Token
 
-from hacal_site import logins
+from hacal_site.http import logins
 
 pytestmark = pytest.mark.django_db
 

@@ -3,7 +3,7 @@ import logging
 import pytest
 from django.db import OperationalError
 
-from hacal_site.logs import PrivateFormatter
+from hacal_site.runtime.logs import PrivateFormatter
 from studies.services.participation.links import private_path
 from tests.factories import make_participant, make_study
 

@@ -5,8 +5,8 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from hacal_site.data_folder import data_folder
-from hacal_site.stack import Stack, add_address_options, address
+from hacal_site.runtime.data_folder import data_folder
+from hacal_site.runtime.stack import Stack, add_address_options, address
 from studies.management import base
 from studies.models import Role, Study
 from studies.services.participation.links import entry_path

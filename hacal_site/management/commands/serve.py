@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from hacal_site.stack import Stack, add_address_options
+from hacal_site.runtime.stack import Stack, add_address_options
 from studies.management import base
 
 

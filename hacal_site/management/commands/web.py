@@ -3,7 +3,7 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from hacal_site.stack import add_address_options
+from hacal_site.runtime.stack import add_address_options
 from studies.management import base
 
 

@@ -6,7 +6,7 @@ from django.db import IntegrityError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from analysis.policies.kinds import PRESETS, Aligned
-from hacal_site.logs import PrivateFormatter
+from hacal_site.runtime.logs import PrivateFormatter
 from studies.models import Participant, Trial
 from studies.protocol.schedule import schedule
 from studies.services.participation import run_cache as recall

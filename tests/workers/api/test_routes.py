@@ -3,11 +3,10 @@
 import re
 
 import pytest
-from django.conf import settings
 from django.core.management import call_command
-from django.urls import get_resolver
 from rest_framework.authtoken.models import Token
 
+from hacal_site.urls import api as api_urls
 from studies.models import Role
 from tests.api import client_of, full_study, member_client
 from tests.factories import make_member, make_study
@@ -28,11 +27,10 @@ def requests_for(paths, study, ids):
 
 
 def test_the_schema_is_valid_without_warnings_and_names_every_route(paths, tmp_path):
-    options = ["--validate", "--fail-on-warn", f"--urlconf={settings.API_URLCONF}", f"--file={tmp_path / 'schema'}"]
+    options = ["--validate", "--fail-on-warn", f"--file={tmp_path / 'schema'}"]
     call_command("spectacular", *options)
 
-    [version_1] = get_resolver(settings.API_URLCONF).url_patterns
-    routes = {re.sub("<.*?>", "", str(route.pattern)) for route in version_1.url_patterns}
+    routes = {re.sub("<.*?>", "", str(route.pattern)) for route in api_urls.urlpatterns}
     assert routes - {"", "schema/", "docs/"} == {re.sub("{.*?}|/api/v1/", "", path) for path in paths}
 
 

@@ -14,7 +14,7 @@ from django.http import HttpRequest, JsonResponse
 from django.template.defaultfilters import filesizeformat
 from django.views.decorators.cache import never_cache
 
-from hacal_site.site_commands import needs_migrating
+from hacal_site.runtime.site_commands import needs_migrating
 from studies.models import Study
 from workers.models import Job
 from workers.models.job import UNFINISHED

@@ -4,7 +4,6 @@ from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.middleware import common
-from django.urls import set_urlconf
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -18,18 +17,6 @@ def client_address(get_response: Handler) -> Handler:
         # Each of our proxies appends one address. Any before those are only the client's word.
         if forwarded := request.META.get("HTTP_X_FORWARDED_FOR"):
             request.META["REMOTE_ADDR"] = forwarded.split(",")[-settings.PROXIES :][0].strip()
-        return get_response(request)
-
-    return middleware
-
-
-def api_routes(get_response: Handler) -> Handler:
-    """The API has a URL table of its own, so its libraries load with its first request and its errors are JSON."""
-
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        if request.path_info.startswith("/api/"):
-            request.urlconf = settings.API_URLCONF
-            set_urlconf(settings.API_URLCONF)
         return get_response(request)
 
     return middleware

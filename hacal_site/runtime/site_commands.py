@@ -6,7 +6,7 @@ from django.core.management import call_command, execute_from_command_line, get_
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from hacal_site.data_folder import setup_lock
+from hacal_site.runtime.data_folder import setup_lock
 
 LEAVE_DATABASE_ALONE = {"check", "makemigrations", "migrate", "showmigrations", "squashmigrations", "restore", "backup"}
 

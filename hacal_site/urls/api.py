@@ -1,11 +1,10 @@
-"""The whole API's URL table. `hacal_site.middleware.api_routes` sends every request under /api/ here."""
+"""The routes under /api/v1/."""
 
-from django.urls import include, path
+from django.urls import path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
-from studies.api import errors
 from studies.api.advice import ApplyView
 from studies.api.arms import Arms
 from studies.api.collected import Participants, Trials
@@ -28,14 +27,11 @@ for name, views in {
 }.items():
     router.register(f"studies/<slug:slug>/{name}", views, name)
 
-version_1 = [
+urlpatterns = [
     *router.urls,
     path("studies/<slug:slug>/results/", StudyResults.as_view({"get": "retrieve"})),
     path("apply/", ApplyView.as_view()),
     path("schema/", schema_view, name="schema"),
-    path("docs/", SpectacularSwaggerView.as_view(), name="docs"),
-    path("", RedirectView.as_view(pattern_name="docs")),
+    path("docs/", SpectacularSwaggerView.as_view(url_name="api:schema"), name="docs"),
+    path("", RedirectView.as_view(pattern_name="api:docs")),
 ]
-urlpatterns = [path("api/v1/", include(version_1))]
-
-handler400, handler404, handler500 = errors.bad_request, errors.no_such_route, errors.server_error

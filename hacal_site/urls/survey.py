@@ -1,3 +1,5 @@
+"""The participant's pages, under /s/."""
+
 from django.urls import path
 
 from studies.survey import entry, views

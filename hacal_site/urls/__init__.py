@@ -1,0 +1,1 @@
+"""Every URL table. `root` includes the others."""
