@@ -1,7 +1,7 @@
 """The admin at scale: every page, the exports and the imports. The last line is JSON.
 
     python -m benchmarks.admin                              on SQLite
-    python -m tests.processes python -m benchmarks.admin    on a throw-away PostgreSQL
+    python -m tests.support.processes python -m benchmarks.admin    on a throw-away PostgreSQL
 
 It works in a database of its own. Times are on the wall clock, with this process's CPU time beside them.
 """
@@ -33,9 +33,9 @@ from django.urls import reverse
 
 from studies.models import Study, Trial
 from studies.services.payment.bonuses import list_bonuses
-from tests.factories import make_member, make_study
-from tests.studies.lab.crowd import add_crowd, list_paths, study_paths
-from tests.studies.lab.uploads import digest_in, send
+from tests.support.crowd import add_crowd, list_paths, study_paths
+from tests.support.factories import make_member, make_study
+from tests.support.uploads import digest_in, send
 from workers.services.jobs import queue_job
 from workers.services.runner import run_job
 

@@ -22,7 +22,7 @@ import requests
 
 from analysis.policies.kinds import Responsive
 from analysis.simulation import POPULATIONS, simulate_trials
-from tests.processes import HACAL, Process, environment, free_port, hacal, postgres
+from tests.support.processes import HACAL, Process, environment, free_port, hacal, postgres
 
 # People in the study, and pieces of advice in a batch.
 SIZES = {"small": (100, 10), "large": (10_000, 1_000_000)}
@@ -60,7 +60,7 @@ class Stopwatch:
 
 def time_routes(watch: Stopwatch, size: str) -> None:
     people, batch = SIZES[size]
-    helpers, studies = import_module("tests.api"), import_module("studies.models").Study.objects
+    helpers, studies = import_module("tests.support.api"), import_module("studies.models").Study.objects
     table, study = simulate_trials(POPULATIONS["under-use"], people).table, f"studies/{size}/"
     for slug in (size, f"{size}-rows"):
         watch.time(f"{size}: make a study, first", watch.send("studies/", {"slug": slug}))

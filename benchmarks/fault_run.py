@@ -21,8 +21,8 @@ from studies.bots.bot import Bot
 from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Bonus, Study, Trial
-from tests.factories import make_participant, make_study
-from tests.processes import HACAL, wait_for
+from tests.support.factories import make_participant, make_study
+from tests.support.processes import HACAL, wait_for
 from workers.models import Job, Result
 from workers.models.job import UNFINISHED, JobKind
 from workers.services.jobs import queue_job, send_job

@@ -9,8 +9,8 @@ from typing import Any, Self
 import psutil
 from redis import Redis
 
-from tests.compose import compose_services, on_loopback
-from tests.processes import HACAL, Process, environment, free_port, hacal, postgres, redis
+from tests.support.compose import compose_services, on_loopback
+from tests.support.processes import HACAL, Process, environment, free_port, hacal, postgres, redis
 
 LEASE_SECONDS = 6
 

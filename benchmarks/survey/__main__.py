@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.survey.load import measure
 from benchmarks.survey.sites import TRIALS, serve_hacal, serve_otree
-from tests.processes import postgres
+from tests.support.processes import postgres
 
 CONCURRENT = 50
 BURST = 500

@@ -12,7 +12,7 @@ import uvloop
 from aiohttp import ClientSession, ClientTimeout, DummyCookieJar
 
 from benchmarks.survey.sites import Person, Site
-from tests.processes import Process
+from tests.support.processes import Process
 
 
 def cpu_seconds(server: Process) -> float:

@@ -17,7 +17,7 @@ from pathlib import Path
 import psycopg
 from aiohttp import ClientSession
 
-from tests.processes import HACAL, Postgres, Process, environment, free_port, hacal
+from tests.support.processes import HACAL, Postgres, Process, environment, free_port, hacal
 
 TRIALS = 32
 OTREE_PROJECT = Path(__file__).with_name("otree_project")

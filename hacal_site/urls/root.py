@@ -10,7 +10,7 @@ from workers.admin.theory import theory_page
 
 
 class LazyInclude(URLResolver):
-    """Import a namespaced URL table only when one of its routes is needed, not at the first `reverse()` of any route."""
+    """Import a namespaced URL table only when one of its routes is needed, not at the first `reverse()`."""
 
     def _populate(self) -> None:
         pass

@@ -8,7 +8,7 @@ import pytest
 
 from analysis.cli.commands import COMMANDS
 from hacal_site.cli import FILE_COMMANDS
-from tests.processes import HACAL, Process, environment, free_port, hacal
+from tests.support.processes import HACAL, Process, environment, free_port, hacal
 
 
 def test_every_command_on_files_is_handed_over():

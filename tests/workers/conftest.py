@@ -3,7 +3,7 @@ import pytest
 from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, simulate_trials
 from studies.services.data.trial_import import store_trials
-from tests.factories import make_study
+from tests.support.factories import make_study
 from workers.services.jobs import queue_job
 from workers.services.runner import run_job
 

@@ -4,8 +4,8 @@ import pytest
 from django.utils import timezone
 
 from analysis.settings import Settings
-from tests.factories import make_participant, make_study
-from tests.processes import wait_for
+from tests.support.factories import make_participant, make_study
+from tests.support.processes import wait_for
 from workers.models import Job
 from workers.services.claim import Claim, ClaimLost
 from workers.services.heartbeat import worker_alive

@@ -12,8 +12,8 @@ from rest_framework.authtoken.models import Token
 
 from analysis.simulation import POPULATIONS, simulate_trials
 from studies.models import Study
-from tests.factories import make_member
-from tests.processes import HACAL, Process, environment, free_port, hacal, redis, wait_for
+from tests.support.factories import make_member
+from tests.support.processes import HACAL, Process, environment, free_port, hacal, redis, wait_for
 from workers.models import Job, Result
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from analysis.policies.kinds import PRESETS
 from studies.models import Item, Role, Study
 from studies.services.design.arms import update_arm
-from tests.factories import make_member, make_study
+from tests.support.factories import make_member, make_study
 from workers.models import Job
 from workers.services.reports import study_context
 from workers.services.runner import run_job

@@ -5,7 +5,7 @@ from analysis.records.context import Flow
 from analysis.settings import Settings
 from studies.services.data.dataset import load_trials
 from studies.services.participation.erasure import erase_participant
-from tests.factories import make_participant, make_study
+from tests.support.factories import make_participant, make_study
 from workers.models import BehaviourModel, Job, Result
 from workers.services import runner
 from workers.services.current_results import current_results

@@ -3,8 +3,8 @@ import pytest
 
 from analysis.policies.kinds import PRESETS, Responsive
 from studies.models import Role
-from tests.api import at, member_client
-from tests.factories import make_study
+from tests.support.api import at, member_client
+from tests.support.factories import make_study
 
 pytestmark = pytest.mark.django_db
 

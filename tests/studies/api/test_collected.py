@@ -9,8 +9,8 @@ from analysis.tables.trial_table import read_trials
 from studies.models import Demographics, Feedback, Role, Trial
 from studies.services.data.dataset import load_trials
 from studies.services.participation.erasure import erase_participant
-from tests.api import add_image, at, member_client
-from tests.factories import make_participant, make_study
+from tests.support.api import add_image, at, member_client
+from tests.support.factories import make_participant, make_study
 
 pytestmark = pytest.mark.django_db
 

@@ -3,8 +3,8 @@ from django.core.cache import cache
 from django.db import OperationalError
 from rest_framework.throttling import UserRateThrottle
 
-from tests.api import at, member_client
-from tests.factories import make_study
+from tests.support.api import at, member_client
+from tests.support.factories import make_study
 
 pytestmark = pytest.mark.django_db
 

@@ -11,8 +11,8 @@ from studies.api.uploads import TrialRow
 from studies.models import Role, Study, Trial
 from studies.services.data.dataset import load_trials
 from studies.services.participation.erasure import erase_participant
-from tests.api import at, client_of, member_client
-from tests.factories import make_member, make_study
+from tests.support.api import at, client_of, member_client
+from tests.support.factories import make_member, make_study
 
 pytestmark = pytest.mark.django_db
 

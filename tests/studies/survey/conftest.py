@@ -1,6 +1,6 @@
 import pytest
 
-from tests.factories import make_study
+from tests.support.factories import make_study
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from PIL import Image
 
 from analysis.policies.kinds import PRESETS
 from studies.models import Participant, Trial
-from tests.factories import make_study
-from tests.studies.survey.helpers import edit, give_pictures
-from tests.studies.survey.screen import SLIDER, SUBMIT, has, link_to, open_at, submit, then_next_screen
+from tests.support.factories import make_study
+from tests.support.screen import SLIDER, SUBMIT, has, link_to, open_at, submit, then_next_screen
+from tests.support.survey import edit, give_pictures
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 PHONE = {"width": 360, "height": 700}

@@ -4,10 +4,10 @@ import pytest
 from playwright.sync_api import expect
 
 from studies.models import Trial
-from tests.factories import make_study
-from tests.studies.survey.helpers import edit, give_pictures
-from tests.studies.survey.screen import SLIDER, SUBMIT, has, link_to, open_at, submit
-from tests.studies.survey.walk import enter
+from tests.support.factories import make_study
+from tests.support.screen import SLIDER, SUBMIT, has, link_to, open_at, submit
+from tests.support.survey import edit, give_pictures
+from tests.support.walk import enter
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 

@@ -8,9 +8,9 @@ from studies.protocol.pages import PAGES
 from studies.protocol.scoring import bonus_cents
 from studies.protocol.wording import bonus_rule
 from studies.services.participation.erasure import erase_participant
-from tests.factories import make_study
-from tests.studies.survey.helpers import edit
-from tests.studies.survey.walk import enter
+from tests.support.factories import make_study
+from tests.support.survey import edit
+from tests.support.walk import enter
 
 pytestmark = pytest.mark.django_db
 

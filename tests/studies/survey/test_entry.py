@@ -4,9 +4,9 @@ from analysis.errors import InputError
 from studies.models import AuditEntry, Participant
 from studies.services.participation.links import entry_path, reissue_link
 from studies.survey import throttle
-from tests.factories import make_participant, make_study
-from tests.studies.survey.helpers import edit, fall_silent
-from tests.studies.survey.walk import Walker, enter, prolific_ids
+from tests.support.factories import make_participant, make_study
+from tests.support.survey import edit, fall_silent
+from tests.support.walk import Walker, enter, prolific_ids
 
 pytestmark = pytest.mark.django_db
 

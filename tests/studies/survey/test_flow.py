@@ -6,9 +6,9 @@ from django.utils.translation import templatize
 
 from studies.models import Bonus, Demographics, Feedback, Item, Trial
 from studies.protocol.pages import PAGES
-from tests.factories import make_study
-from tests.studies.survey.helpers import edit
-from tests.studies.survey.walk import Page, enter
+from tests.support.factories import make_study
+from tests.support.survey import edit
+from tests.support.walk import Page, enter
 
 pytestmark = pytest.mark.django_db
 

@@ -9,9 +9,9 @@ from studies.services.design.arms import add_arm, remove_arm
 from studies.services.items.editing import remove_item
 from studies.services.participation.links import private_path, start_preview
 from studies.survey.printout import render_printout
-from tests.factories import make_study
-from tests.studies.survey.helpers import edit
-from tests.studies.survey.walk import Walker, enter
+from tests.support.factories import make_study
+from tests.support.survey import edit
+from tests.support.walk import Walker, enter
 
 pytestmark = pytest.mark.django_db
 

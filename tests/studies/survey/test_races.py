@@ -8,10 +8,10 @@ import pytest
 from django.db import connection, transaction
 
 from studies.models import Bonus, Demographics, Participant, Trial
-from tests.factories import make_study
-from tests.processes import wait_for
-from tests.studies.survey.helpers import at_once
-from tests.studies.survey.walk import Walker, enter, prolific_ids
+from tests.support.factories import make_study
+from tests.support.processes import wait_for
+from tests.support.survey import at_once
+from tests.support.walk import Walker, enter, prolific_ids
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

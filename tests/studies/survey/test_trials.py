@@ -11,9 +11,9 @@ from studies.models import Participant, Trial
 from studies.protocol.schedule import schedule
 from studies.services.participation import run_cache as recall
 from studies.services.participation.design_cache import design_of
-from tests.factories import make_study
-from tests.studies.survey.helpers import edit, give_pictures
-from tests.studies.survey.walk import Walker, enter
+from tests.support.factories import make_study
+from tests.support.survey import edit, give_pictures
+from tests.support.walk import Walker, enter
 
 pytestmark = pytest.mark.django_db
 

@@ -10,8 +10,8 @@ from rest_framework.authtoken.models import Token
 from rest_framework.throttling import UserRateThrottle
 
 from studies.models import Study
-from tests.api import add_result, full_study
-from tests.factories import make_member, make_study
+from tests.support.api import add_result, full_study
+from tests.support.factories import make_member, make_study
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -5,8 +5,8 @@ from django.test.utils import CaptureQueriesContext
 from analysis.policies.kinds import PRESETS
 from analysis.summary import Results
 from studies.models import Role
-from tests.api import add_result, at, member_client
-from tests.factories import make_participant, make_study
+from tests.support.api import add_result, at, member_client
+from tests.support.factories import make_participant, make_study
 from workers.models import Job
 
 pytestmark = pytest.mark.django_db

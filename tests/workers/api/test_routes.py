@@ -8,8 +8,8 @@ from rest_framework.authtoken.models import Token
 
 from hacal_site.urls import api as api_urls
 from studies.models import Role
-from tests.api import client_of, full_study, member_client
-from tests.factories import make_member, make_study
+from tests.support.api import client_of, full_study, member_client
+from tests.support.factories import make_member, make_study
 from workers.models import Job
 
 pytestmark = pytest.mark.django_db

@@ -1,0 +1,143 @@
+import zipfile
+from urllib.parse import urlsplit
+
+import polars as pl
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from django.contrib.auth.models import User
+from playwright.sync_api import expect
+
+from studies.models import Bonus, Study
+from studies.services.payment.bonuses import list_bonuses
+from tests.support.crowd import add_crowd, study_paths
+from tests.support.factories import make_member
+from tests.support.uploads import image_file, zip_file
+from tests.support.walk import Walker
+
+pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+
+
+def log_in(page, live_server, user):
+    page.goto(f"{live_server.url}/admin/")
+    page.get_by_label("Username").fill(user.username)
+    page.get_by_label("Password").fill("password")
+    press(page, "Log in")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.get_by_role("link", name=name).first.click()
+    page.wait_for_load_state()
+
+
+def choose(page, label, name, data):
+    page.get_by_label(label).set_input_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
+
+
+def download(page, button):
+    with page.expect_download() as started:
+        press(page, button)
+    return started.value.path()
+
+
+def take_part(link, person):
+    """Right on every trial, so that there is a bonus."""
+    for placeholder, value in {"PROLIFIC_PID": person, "STUDY_ID": "5" * 24, "SESSION_ID": person[::-1]}.items():
+        link = link.replace("{{%" + placeholder + "%}}", value)
+    walker = Walker("{0.path}?{0.query}".format(urlsplit(link))).go_to("trials")
+    while walker.participant.page == "trials":
+        right_answer = "Cat" if "Whiskers" in walker.page.text else "Dog"
+        slider = next(field["name"] for field in walker.page.forms[0]["inputs"] if field.get("type") == "range")
+        walker.submit(**{slider: "-80" if walker.page.sides[0] == right_answer else "80"})
+    walker.finish()
+
+
+def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
+    faults = []
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.clock.install()
+    log_in(page, live_server, User.objects.create_user("maya", password="password", is_staff=True))
+
+    follow(page, "New study")
+    for label, text in {"Title": "Pets", "Short name": "pets", "Question": "Which?", "Contact": "Maya"}.items():
+        page.get_by_label(label).fill(text)
+    press(page, "Create the draft")
+    expect(page.get_by_role("button", name="Open the study")).to_be_disabled()
+
+    follow(page, "Upload the items")
+    files = {f"pets/{pet}/{number}.png": image_file() for pet in ("Cat", "Dog") for number in (1, 2)}
+    choose(page, "Zip of stimuli", "pets.zip", zip_file(files).read())
+    table = pl.read_csv(download(page, "Make me a table"))
+    table = table.with_columns(text=pl.col("label").replace({"Cat": "Whiskers", "Dog": "A wet nose"}))
+    page.get_by_label("Scale of the advice").select_option("percent")
+    page.get_by_label("Higher advice favours").select_option("right")
+    for advice, verdict in (([90, 80, 170, 40], "Row 4, column advice"), ([90, 80, 70, 40], "75% of the advice")):
+        choose(page, "Items table", "items.csv", table.with_columns(advice=pl.Series(advice)).write_csv().encode())
+        press(page, "Check")
+        expect(page.locator("#dry-run")).to_contain_text(verdict)
+    press(page, "Save these items")
+    expect(page.get_by_role("img", name="Whiskers").first).to_have_js_property("naturalWidth", 40)
+
+    follow(page, "Arms")
+    follow(page, "Add an arm")
+    page.get_by_label("Name").fill("bolder")
+    expect(page.get_by_label("Alpha")).to_be_hidden()
+    page.get_by_label("The paper's bolder curve").check()
+    press(page, "Save the arm")
+    follow(page, "Overview")
+    with page.expect_popup() as preview:
+        press(page, "Preview bolder")
+    expect(preview.value.get_by_role("button", name="I agree to take part")).to_be_visible()
+    preview.value.close()
+    press(page, "Open the study")
+    link = page.get_by_label("The link to paste into Prolific").input_value()
+
+    follow(page, "Monitor")
+    expect(page.locator("#monitor")).to_contain_text("0 finished")
+    people = ["a1" * 12, "b2" * 12]
+    for person in people:
+        take_part(link, person)
+    page.clock.fast_forward(10_000)
+    expect(page.locator("#monitor")).to_contain_text("2 finished")
+
+    follow(page, "Prolific")
+    export = f"Participant id,Status,Age\n{people[0]},APPROVED,31\n{people[1]},TIMED-OUT,52"
+    choose(page, "demographic export", "prolific.csv", export.encode())
+    press(page, "Check")
+    press(page, "Import")
+    expect(page.get_by_role("row", name=people[1])).to_contain_text("TIMED-OUT")
+
+    follow(page, "Bonuses")
+    press(page, "Make a list of what is due")
+    expect(page.get_by_label("Lines to paste")).to_have_value(f"{people[0]},0.24\n{people[1]},0.24")
+    press(page, "Mark as paid")
+
+    follow(page, "Export")
+    with zipfile.ZipFile(download(page, "CSV files, zipped")) as archive:
+        trials = pl.read_csv(archive.read("trials.csv"))
+    assert (trials.height, set(trials["age"]), set(trials["arm"])) == (8, {31, 52}, {"baseline", "bolder"})
+
+    follow(page, "Overview")
+    press(page, "Close the study")
+    expect(page.get_by_role("link", name="See the results")).to_be_visible()
+    assert (Study.objects.get().status, Bonus.objects.filter(batch__paid_at=None).count(), faults) == ("closed", 0, [])
+
+
+@pytest.mark.slow
+def test_every_page_fits_a_phone_and_passes_axe(page, live_server, study):
+    add_crowd(study, 3)
+    list_bonuses(study, None)
+    page.set_viewport_size({"width": 360, "height": 700})
+    log_in(page, live_server, make_member(study))
+    others = {"printout", "study_file", "item_image", "cancel_job", "result_file", "validate"}
+    for path in ["/admin/", *(path for name, path in study_paths(study).items() if name not in others)]:
+        assert page.goto(live_server.url + path).ok
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, path
+        assert Axe().run(page).response["violations"] == [], path
+    page.emulate_media(color_scheme="dark")
+    page.goto(live_server.url + study.get_absolute_url())
+    assert Axe().run(page).response["violations"] == []

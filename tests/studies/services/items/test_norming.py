@@ -1,0 +1,66 @@
+import pytest
+
+from analysis.errors import InputError
+from studies.models import Trial
+from studies.services.design.editing import clone_study
+from studies.services.items.editing import replace_items
+from studies.services.items.norming import NORMED_SOURCE, apply_norms, read_norms
+from studies.services.items.option_order import swap_options
+from tests.support.factories import make_member, make_participant
+from tests.support.uploads import digest_in
+
+
+@pytest.fixture
+def norming(study, owner):
+    """Those who count answer 30 on average toward option 1."""
+    source = clone_study(study, "norming", owner, advice_source="none")
+    for answer, fields in ((20, {}), (40, {}), (-100, {"is_preview": True}), (-100, {"exclusion_reason": "Fast"})):
+        person = make_participant(source, **fields)
+        Trial.objects.bulk_create(
+            Trial(participant=person, position=item.pk, item=item.name, label=item.label, response_1=answer)
+            for item in source.items.all()
+        )
+    return source
+
+
+def advice(study):
+    return list(study.items.values_list("advice", flat=True))
+
+
+def test_advice_is_the_mean_answer_whichever_way_round_the_options_are(client, study, norming, at):
+    turned = study.items.get(name="item-1")
+    swap_options(turned)
+    turned.save()
+    before, dry_run = advice(study), client.post(at("norming"), {"source": norming.pk})
+    assert "The fewest answers to an item is 2" in dry_run.text and advice(study) == before
+    client.post(at("norming"), {"source": norming.pk, "confirm": digest_in(dry_run)})
+    assert advice(study) == [0.3, -0.3, 0.3, 0.3]
+
+
+def test_the_debrief_names_the_true_source_until_the_items_are_replaced(client, owner, study, norming, at):
+    apply_norms(study, norming, owner)
+    assert NORMED_SOURCE in client.get(at("printout")).text
+    replace_items(study, [], None, owner)
+    assert study.true_source == ""
+
+
+@pytest.mark.parametrize("change", [{"name": "other"}, {"text": "Other"}, {"option_1": "Other"}, {"label": 1}])
+def test_an_item_that_differs_from_its_namesake_stops_everything(owner, study, norming, change):
+    study.items.filter(name="item-2").update(**change)
+    before = advice(study)
+    with pytest.raises(InputError, match=r"Item (item-2|other): "):
+        apply_norms(study, norming, owner)
+    assert advice(study) == before
+
+
+def test_the_practice_item_gets_advice_though_nobody_normed_it(owner, study, norming):
+    study.items.filter(name="item-0").update(name="practice", is_practice=True, advice=None)
+    apply_norms(study, norming, owner)
+    assert advice(study) == [-0.5, 0.3, 0.3, 0.3]
+
+
+def test_the_source_must_be_ones_own_and_of_the_same_kind(owner, study, norming):
+    simulated = clone_study(study, "simulated", owner, kind="simulated")
+    for target, user in ((study, make_member(study)), (simulated, owner)):
+        with pytest.raises(InputError, match="norming study that you belong to"):
+            read_norms(target, norming, user)
