@@ -36,8 +36,8 @@ from studies.services.payment.bonuses import list_bonuses
 from tests.support.crowd import add_crowd, list_paths, study_paths
 from tests.support.factories import make_member, make_study
 from tests.support.uploads import digest_in, send
+from workers.runner import run_job
 from workers.services.jobs import queue_job
-from workers.services.runner import run_job
 
 PEOPLE = 10_000
 FEW_PEOPLE = 100

@@ -23,10 +23,10 @@ from studies.demo.build import create_demo_study
 from studies.models import Bonus, Study, Trial
 from tests.support.factories import make_participant, make_study
 from tests.support.processes import HACAL, wait_for
+from workers.handlers import HANDLERS
 from workers.models import Job, Result
 from workers.models.job import UNFINISHED, JobKind
 from workers.services.jobs import queue_job, send_job
-from workers.services.sweep import MAX_ATTEMPTS
 
 PATIENCE_SECONDS = 120
 ENOUGH_TO_TRAIN = 24
@@ -114,11 +114,12 @@ class FaultRun:
 
     def poison_a_job(self) -> int:
         job = self.queue(self.study)
-        for attempt in range(1, MAX_ATTEMPTS + 1):
+        attempts = HANDLERS[job.kind].retry.attempts
+        for attempt in range(1, attempts + 1):
             wait_for(Job.objects.filter(pk=job.pk, state="running", attempts=attempt).exists, PATIENCE_SECONDS)
             self.site.kill_job_processes()
         job = self.ended(job)
-        return int((job.state, job.attempts) != ("failed", MAX_ATTEMPTS))
+        return int((job.state, job.attempts) != ("failed", attempts))
 
     def race_two_workers(self) -> int:
         """Every message is sent many times over, and the first worker is woken only once the second is at work."""

@@ -1,7 +1,7 @@
 from celery import shared_task
 
-from workers.services import runner
-from workers.services import sweep as sweeping
+from workers import runner
+from workers import sweep as sweeping
 
 
 @shared_task

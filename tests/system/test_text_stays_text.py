@@ -25,9 +25,9 @@ from tests.support.api import add_image, add_result, at, client_of
 from tests.support.factories import make_member, make_participant, make_study
 from tests.support.walk import Walker, enter
 from workers.models import Job
+from workers.runner import run_job
 from workers.services.jobs import queue_job
 from workers.services.reports import report_page
-from workers.services.runner import run_job
 
 pytestmark = pytest.mark.django_db
 

@@ -4,8 +4,8 @@ from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, simulate_trials
 from studies.services.data.trial_import import store_trials
 from tests.support.factories import make_study
+from workers.runner import run_job
 from workers.services.jobs import queue_job
-from workers.services.runner import run_job
 
 
 @pytest.fixture

@@ -6,11 +6,14 @@ from django.utils import timezone
 from analysis.settings import Settings
 from tests.support.factories import make_participant, make_study
 from tests.support.processes import wait_for
+from workers.handlers import HANDLERS
+from workers.handlers.base import RetryRule
 from workers.models import Job
+from workers.models.job import JobKind
 from workers.services.claim import Claim, ClaimLost
 from workers.services.heartbeat import worker_alive
 from workers.services.jobs import cancel_job, queue_job
-from workers.services.sweep import MAX_ATTEMPTS, sweep
+from workers.sweep import sweep
 
 pytestmark = pytest.mark.django_db
 
@@ -44,13 +47,24 @@ def test_a_silent_worker_loses_its_job_and_cannot_finish_it_later():
 
 def test_a_job_whose_worker_always_dies_ends_as_failed():
     job = queue_job(make_study())
-    for _ in range(MAX_ATTEMPTS):
+    for _ in range(3):
         assert Claim.take(job.pk)
         let_leases_expire()
         sweep()
     job.refresh_from_db()
     assert job.state == "failed"
     assert "worker stopped" in job.error
+
+
+def test_each_kind_of_job_is_retried_by_its_own_rule(monkeypatch):
+    assert set(HANDLERS) == set(JobKind.values)
+    monkeypatch.setattr(HANDLERS["optimise"], "retry", RetryRule(attempts=1))
+    study = make_study()
+    for kind in ("train", "optimise"):
+        assert Claim.take(queue_job(study, kind).pk)
+    let_leases_expire()
+    sweep()
+    assert dict(Job.objects.values_list("kind", "state")) == {"train": "queued", "optimise": "failed"}
 
 
 @pytest.mark.django_db(transaction=True)

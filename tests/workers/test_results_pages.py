@@ -11,8 +11,8 @@ from studies.models import Item, Role, Study
 from studies.services.design.arms import update_arm
 from tests.support.factories import make_member, make_study
 from workers.models import Job
+from workers.runner import run_job
 from workers.services.reports import study_context
-from workers.services.runner import run_job
 
 # A job's heartbeat has a connection of its own, which must see what the test has written.
 pytestmark = pytest.mark.django_db(transaction=True)

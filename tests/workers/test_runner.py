@@ -6,8 +6,9 @@ from analysis.settings import Settings
 from studies.services.data.dataset import load_trials
 from studies.services.participation.erasure import erase_participant
 from tests.support.factories import make_participant, make_study
+from workers.handlers import HANDLERS
+from workers.handlers.base import RetryRule
 from workers.models import BehaviourModel, Job, Result
-from workers.services import runner
 from workers.services.current_results import current_results
 from workers.services.jobs import cancel_job
 from workers.services.reports import report_page, study_context
@@ -50,16 +51,23 @@ def test_too_little_data_gives_a_report_and_the_reason(run):
 
 
 def test_a_job_cancelled_at_the_last_moment_stores_nothing(run, monkeypatch):
-    monkeypatch.setattr(runner, "report_archive", lambda *_: cancel_job(Job.objects.get()))
+    monkeypatch.setattr("workers.handlers.analysis.report_archive", lambda *_: cancel_job(Job.objects.get()))
     assert run(make_study()).state == "cancelled"
     assert not Result.objects.exists()
 
 
 def test_a_crash_fails_the_job_readably(run, monkeypatch):
-    monkeypatch.setattr(runner, "load_trials", lambda _: 1 / 0)
+    monkeypatch.setattr("workers.handlers.analysis.load_trials", lambda _: 1 / 0)
     job = run(make_study())
     assert job.state == "failed"
     assert "ZeroDivisionError" in job.error
+
+
+def test_an_error_that_the_retry_rule_names_leaves_the_job_to_the_sweep(run, monkeypatch):
+    monkeypatch.setattr("workers.handlers.analysis.load_trials", lambda _: 1 / 0)
+    monkeypatch.setattr(HANDLERS["train"], "retry", RetryRule(attempts=2, errors=(ZeroDivisionError,)))
+    job = run(make_study())
+    assert (job.state, job.error) == ("running", "")
 
 
 def test_waiting_says_so_when_no_worker_is_running(settings):

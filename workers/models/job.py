@@ -34,7 +34,7 @@ class Job(models.Model):
     state = models.CharField(max_length=20, choices=JobState, default=JobState.QUEUED, db_index=True)
     # Also the claim: a worker may touch the job only while this is the number that it claimed.
     attempts = models.PositiveSmallIntegerField(default=0)
-    # Running, when the worker is taken for dead. Queued, when the message is taken for lost.
+    # After this time, a running job is retried, and a queued job's message is sent again.
     lease_expires_at = models.DateTimeField(default=timezone.now)
     progress = models.FloatField(default=0)
     stage = models.CharField(max_length=200, blank=True)

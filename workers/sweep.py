@@ -3,12 +3,11 @@
 from django.utils import timezone
 
 from studies.models import Study
+from workers.handlers import HANDLERS
 from workers.models import Job
 from workers.models.job import JobState
 from workers.services.heartbeat import record_heartbeat
 from workers.services.jobs import count_finishers, new_lease, queue_job, send_job
-
-MAX_ATTEMPTS = 3
 
 
 def sweep() -> None:
@@ -21,12 +20,14 @@ def recover_jobs() -> None:
     now = timezone.now()
     expired = Job.objects.filter(lease_expires_at__lt=now)
     abandoned = expired.filter(state=JobState.RUNNING)
-    abandoned.filter(attempts__gte=MAX_ATTEMPTS).update(
-        state=JobState.FAILED,
-        finished_at=now,
-        stage="",
-        error=f"The worker stopped during each of {MAX_ATTEMPTS} attempts. It may be short of memory.",
-    )
+    for kind, handler in HANDLERS.items():
+        attempts = handler.retry.attempts
+        abandoned.filter(kind=kind, attempts__gte=attempts).update(
+            state=JobState.FAILED,
+            finished_at=now,
+            stage="",
+            error=f"The worker stopped during attempt {attempts} of {attempts}. It may be short of memory.",
+        )
     abandoned.update(state=JobState.QUEUED, progress=0, stage="The worker stopped. Waiting to run again")
     waiting = expired.filter(state=JobState.QUEUED)
     for job_id in waiting.order_by("pk").values_list("pk", flat=True):

@@ -1,0 +1,82 @@
+"""The jobs that analyse a study: a behaviour model, a policy and a report, all from one reading of its data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.data.trials import Trials
+from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse
+from analysis.records.fitted import Training
+from analysis.settings import Settings, part_of
+from analysis.summary import results_of
+from studies.services.data.dataset import data_marker, load_trials
+from workers.handlers.base import Handler, RetryRule
+from workers.models import BehaviourModel, Optimisation, Result
+from workers.services.jobs import count_finishers
+from workers.services.reports import report_archive, study_context
+
+
+@dataclass(frozen=True)
+class Analysed:
+    analysis: Analysis
+    reused_model: BehaviourModel | None
+    data_marker: str
+    summary: dict[str, Any]
+    report: bytes
+
+
+class TrainHandler(Handler[Analysed]):
+    # An analysis changes nothing until it is stored, so it is safe to repeat.
+    retry = RetryRule(attempts=3)
+
+    def work(self) -> Analysed:
+        claim, study = self.claim, self.job.study
+        settings = Settings.model_validate(self.job.settings)
+        claim.report(0, "Loading the trials")
+        # Read the marker before the trials, so that a change in between marks the result as out of date.
+        marker = data_marker(study)
+        claim.update(finishers=count_finishers(study))
+        context = study_context(study)
+        trials = load_trials(study)
+
+        model = self.reusable_model(trials, settings)
+        reuse = (Training.model_validate(model.summary), bytes(model.weights)) if model else None
+        analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), reuse=reuse)
+        claim.report(ANALYSIS_SHARE, "Building the report")
+        summary = results_of(analysis, context).model_dump(mode="json")
+        return Analysed(analysis, model, marker, summary, report_archive(analysis, context))
+
+    def reusable_model(self, trials: Trials, settings: Settings) -> BehaviourModel | None:
+        return None
+
+    def store(self, outcome: Analysed) -> None:
+        Result.objects.create(
+            job=self.job,
+            optimisation=self._store_optimisation(outcome.analysis, outcome.reused_model),
+            data_marker=outcome.data_marker,
+            summary=outcome.summary,
+            report=outcome.report,
+        )
+
+    def _store_optimisation(self, analysis: Analysis, reused: BehaviourModel | None) -> Optimisation | None:
+        if not (analysis.training and analysis.weights and analysis.optimisation):
+            return None
+        settings = self.job.settings
+        model = reused or BehaviourModel.objects.create(
+            study=self.job.study,
+            data_hash=analysis.trials.digest,
+            settings=settings,
+            versions=analysis.versions,
+            summary=analysis.training.model_dump(mode="json"),
+            weights=analysis.weights,
+        )
+        return model.optimisations.create(settings=settings, summary=analysis.optimisation.model_dump(mode="json"))
+
+
+class OptimiseHandler(TrainHandler):
+    """Skips training where a stored model was trained on the same data in the same way."""
+
+    def reusable_model(self, trials: Trials, settings: Settings) -> BehaviourModel | None:
+        for model in self.job.study.behaviour_models.filter(data_hash=trials.digest).defer("weights"):
+            if settings.trains_like(Settings.model_validate(model.settings)):
+                return model
+        return None
