@@ -86,6 +86,13 @@ def _parser() -> ArgumentParser:
     command.add_argument("policy", metavar="POLICY", type=Path, help="A policy file, such as policy.json.")
     command.add_argument("table", metavar="TABLE", type=Path, help="A table with advice and, if needed, response_1.")
     add_table_options(command)
+    explore = (
+        "Also re-shape the advice at random, to log data that can show a gain. Needs --seed and a participant column."
+    )
+    command.add_argument("--explore", action="store_true", help=explore)
+    command.add_argument(
+        "--seed", metavar="N", type=int, help="Keep it the same, so that each person keeps their draw."
+    )
 
     command = parsers["theory"]
     command.set_defaults(run=_theory)
@@ -130,9 +137,11 @@ def _analyse(options: Namespace) -> None:
 
 
 def _apply(options: Namespace) -> None:
+    if options.explore != (options.seed is not None):
+        raise InputError("--explore and --seed go together. The seed and a participant's id fix that person's draw.")
     policy, data = parse_policy(read_file(options.policy)), read_file(options.table)
-    renames = renames_from(vars(options))
-    _print(with_advice_shown(policy, data, options.table.name, renames=renames, scale=options.scale))
+    reading = {"renames": renames_from(vars(options)), "scale": options.scale}
+    _print(with_advice_shown(policy, data, options.table.name, explore_seed=options.seed, **reading))
 
 
 def _theory(options: Namespace) -> None:

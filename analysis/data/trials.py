@@ -32,7 +32,9 @@ DEMOGRAPHIC_SCHEMA = {
     "ai_presence": pl.Float64,
     "education": pl.Float64,
 }
-SCHEMA = pl.Schema(TRIAL_SCHEMA | DEMOGRAPHIC_SCHEMA)
+# What was drawn at random for a trial. The noise is 0 where there was none, and the draws are null unless it explored.
+DRAW_SCHEMA = {"advice_noise": pl.Float64, "person_draw": pl.Float64, "trial_draw": pl.Float64}
+SCHEMA = pl.Schema(TRIAL_SCHEMA | DEMOGRAPHIC_SCHEMA | DRAW_SCHEMA)
 TRIAL_KEY = ("participant", "task", "position")
 WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
 
@@ -52,7 +54,7 @@ class Trials:
         """Wrap sound rows, adding the descriptive columns that they lack."""
         absent = {name: pl.lit(None) for name in SCHEMA if name not in table.columns}
         whole = table.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
-        return cls(whole.with_columns(pl.col("task", "arm", "item").fill_null("")))
+        return cls(whole.with_columns(pl.col("task", "arm", "item").fill_null(""), pl.col("advice_noise").fill_null(0)))
 
     def __len__(self) -> int:
         return self.table.height
@@ -78,4 +80,6 @@ class Trials:
     def digest(self) -> str:
         """SHA-256 of everything that can change a result."""
         unnamed = self.table.with_columns(participant=self.person)
-        return hashlib.sha256(unnamed.write_csv().encode()).hexdigest()
+        # Without draws, a table keeps the hash that earlier releases recorded for it.
+        unused = [name for name in DRAW_SCHEMA if not unnamed[name].fill_null(0).ne(0).any()]
+        return hashlib.sha256(unnamed.drop(unused).write_csv().encode()).hexdigest()

@@ -10,6 +10,8 @@ from analysis.data.scale import Floats, hundredths
 from analysis.errors import InputError
 
 SUREST = 0.995
+# The surest advice that a participant does not read as 100%.
+NEARLY_CERTAIN = 0.98
 LARGEST_PARAMETER = 100
 
 Weight = Annotated[float, Field(ge=0, le=LARGEST_PARAMETER, strict=True)]

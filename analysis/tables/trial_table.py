@@ -15,6 +15,8 @@ from analysis.tables.scales import Scale, scaled_column, to_signed
 from analysis.tables.sheet import Sheet, quoted
 
 NAME_LENGTH = 200
+PARTICIPANT = Column("participant", required=True, max_length=NAME_LENGTH)
+POSITION = Column("position", "whole number", range=(0, 2**31 - 1))
 LABEL = Column(
     "label",
     "choice",
@@ -64,13 +66,15 @@ def trials_of(
 
 def _columns(scale: Scale | None, *, named_labels: bool) -> list[Column]:
     return [
-        Column("participant", required=True, max_length=NAME_LENGTH),
+        PARTICIPANT,
         *(Column(name, max_length=NAME_LENGTH) for name in ("task", "arm", "item")),
-        Column("position", "whole number", range=(0, 2**31 - 1)),
+        POSITION,
         Column("label", required=True) if named_labels else LABEL,
         *(scaled_column(name, scale) for name in ("response_1", "advice", "response_2")),
         scaled_column("advice_shown", scale, required=False),
         *DEMOGRAPHICS,
+        Column("advice_noise", "number", range=(-2, 2)),
+        *(Column(name, "number", range=(-10, 10)) for name in ("person_draw", "trial_draw")),
     ]
 
 

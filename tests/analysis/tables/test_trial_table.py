@@ -90,6 +90,7 @@ def test_haiid_is_known_by_its_header_and_loses_its_frame_of_correctness():
     assert trials.table.drop(ANSWERS).row(0) == (
         *("00123e45", "art", "ai-80", "art-modern-1", 0),
         *(-0.3, 31, "female", "yes", 5, 0.8, 6),
+        *(0, None, None),
     )
     assert trials.table.select("arm", "sex", "programming").row(2) == ("human-65", None, None)
     assert observed(trials, Settings()).confidence_before == pytest.approx((0.2 - 0.2 + 0.9) / 4)
