@@ -23,7 +23,7 @@ test-slow: setup
 
 # The database and job tests again, on a throw-away PostgreSQL and Redis.
 test-servers: setup
-	$(BIN)/python -m tests.support.processes $(PYTEST) -m "postgres or not (slow or browser)" tests/studies tests/workers
+	$(BIN)/python -m tests.support.processes $(PYTEST) -m "postgres or not (slow or browser)" tests/studies tests/workers tests/system/upgrade
 
 lint: setup
 	$(BIN)/ruff check .
