@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
+from studies.survey.fast_path import with_fast_path
+
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("postgres") and not os.environ.get("DATABASE_URL"):
@@ -17,6 +19,14 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the reference data is not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="session")
+def live_server(live_server):
+    """Browsers and bots send their answers down the fast path, as they do in production."""
+    server = live_server.thread.httpd
+    server.set_app(with_fast_path(server.get_app()))
+    return live_server
 
 
 @pytest.fixture(scope="module")

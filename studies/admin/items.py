@@ -92,13 +92,13 @@ class UploadPage(DryRunPage):
         if upload.table.problems:
             return self.show_dry_run(form, upload.table.problems, upload.table.problem_count)
         if self.is_confirmed(form):
-            replace_items(self.study, upload.drafts, stimuli, self.request.user)
-            return self.done(f"Items saved: {len(upload.drafts):,}.", "lab:items")
+            replace_items(self.study, upload.items, stimuli, self.request.user)
+            return self.done(f"Items saved: {len(upload.items):,}.", "lab:items")
         return self.show_dry_run(
             form,
             notes=upload.notes,
-            summary=summarise_items(draft.item for draft in upload.drafts),
-            drafts=upload.drafts[:LISTED],
+            summary=summarise_items(uploaded.item for uploaded in upload.items),
+            uploads=upload.items[:LISTED],
             replaced=self.study.items.count(),
         )
 

@@ -14,8 +14,9 @@ from studies.admin.page import FormPage, StudyPage
 from studies.models import Role
 from studies.protocol.texts import PLACEHOLDERS
 from studies.services.changes import values_of
-from studies.services.design.editing import FROZEN_FIELDS, clone_study, delete_study, update_study
+from studies.services.design.editing import clone_study, delete_study, update_study
 from studies.services.design.study_file import export_study
+from studies.services.design.study_settings import FROZEN_FIELDS
 from studies.survey.printout import render_printout
 
 

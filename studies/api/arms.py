@@ -15,7 +15,7 @@ from studies.api.advice import Advice, Policy, ShownAdvice
 from studies.api.base import StudyPart
 from studies.api.schema import stored_json
 from studies.models import Arm, Role
-from studies.services.design.editing import ARM_FIELDS
+from studies.services.design.study_settings import ARM_FIELDS
 
 
 class ArmSerializer(serializers.ModelSerializer[Arm]):

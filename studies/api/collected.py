@@ -19,7 +19,6 @@ from studies.api.base import StudyPart
 from studies.api.bodies import JSONParser
 from studies.api.uploads import Receipt, TrialFile, TrialRows, uploaded_trials
 from studies.models import Participant, Trial
-from studies.models.participant import State
 from studies.services.audit import log_action
 from studies.services.data import codebook
 from studies.services.data.codebook import Column, allowed
@@ -77,7 +76,7 @@ class Participants(ColumnList):
     filterset_class = ParticipantFilter
 
     def of_study(self, rows: Any) -> Any:
-        return rows.counted().filter(study=self.study, consent_revoked=False).exclude(state=State.WITHDRAWN)
+        return rows.consenting().filter(study=self.study)
 
     @extend_schema(summary="List the participants", responses=described("Participant", PERSON_COLUMNS))
     def list(self, request: Request, **kwargs: Any) -> Response:

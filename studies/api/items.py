@@ -11,7 +11,7 @@ from rest_framework.request import Request
 
 from studies.api.base import StudyPart
 from studies.models import Item
-from studies.services.design.editing import ITEM_FIELDS
+from studies.services.design.study_settings import ITEM_FIELDS
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):

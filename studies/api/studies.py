@@ -20,18 +20,16 @@ from studies.models import Role, Study
 from studies.models.study import Kind
 from studies.services.access import studies_for
 from studies.services.data.trial_import import new_imported_study
+from studies.services.design.study_settings import SETTINGS
 
 
 class StudySerializer(serializers.ModelSerializer[Study]):
     analysis_settings = stored_json(Settings)
+    protocol = serializers.DictField(read_only=True, help_text="The pages in order, as in the study file.")
 
     class Meta:
         model = Study
-        fields = read_only_fields = (
-            *("slug", "title", "kind", "status", "created_at", "question", "advice_source", "stated_accuracy"),
-            *("trials_per_participant", "primary_outcome", "recruitment", "places"),
-            *("analysis_settings", "retrain_every"),
-        )
+        fields = read_only_fields = (*(setting.name for setting in SETTINGS if setting.in_api), "status", "created_at")
 
 
 class NewStudy(Body):

@@ -1,14 +1,14 @@
 """Uploaded trials, as JSON rows or as a file. Both go through the one reader and its checks."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import polars as pl
-from pydantic import BaseModel, Field, StrictFloat, StrictInt, TypeAdapter
+from pydantic import BaseModel, Field, StrictFloat, StrictInt, TypeAdapter, create_model
 from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
-from analysis.data.trials import Trials
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, Trials
 from analysis.tables.limits import MAX_BYTES
 from analysis.tables.scales import RANGES
 from analysis.tables.sheet import Sheet
@@ -19,11 +19,11 @@ from studies.api.bodies import Body, data_of
 MAX_ROWS = 100_000
 POSITIVE_LABEL = "Where labels are names: the one that high answers point to."
 
-# Never a float: 7.0 in one batch and 7 in the next would be two people.
+# A float is refused, since 7.0 in one batch and 7 in the next would be read as two people.
 Name = str | StrictInt
 
 
-class TrialRow(Body):
+class BasicTrialRow(Body):
     participant: Annotated[Name, Field(examples=["user-17"])]
     position: int = Field(
         description="The trial's place in this person's task. It tells a new trial from one that is sent again.",
@@ -37,13 +37,14 @@ class TrialRow(Body):
     task: Name | None = None
     arm: Name | None = None
     item: Name | None = None
-    ai_belief: StrictFloat | None = None
-    age: StrictFloat | None = None
-    sex: str | None = None
-    programming: str | bool | None = None
-    socioeconomic_status: StrictFloat | None = None
-    ai_presence: StrictFloat | None = None
-    education: StrictFloat | None = None
+
+
+# The optional columns follow the analysis's own schema. A yes or no may be sent as true or false.
+_OPTIONAL: dict[str, Any] = {
+    name: ((StrictFloat if dtype == pl.Float64 else str | bool) | None, None)
+    for name, dtype in DEMOGRAPHIC_SCHEMA.items()
+}
+TrialRow = create_model("TrialRow", __base__=BasicTrialRow, **_OPTIONAL)
 
 
 class TrialRows(Body):

@@ -9,6 +9,9 @@ from studies.models.constraints import one_of, within
 from studies.models.design import Arm
 from studies.models.study import Study
 
+# Every protocol begins with the consent form.
+FIRST_PAGE = "consent"
+
 
 def private_token() -> str:
     return secrets.token_urlsafe(24)
@@ -28,13 +31,22 @@ class State(models.TextChoices):
 
 
 class ParticipantQuerySet(models.QuerySet["Participant"]):
+    """Who counts for what. Nothing else should test these columns for that."""
+
     def counted(self) -> Self:
         """Everyone but previews and test runs."""
         return self.filter(is_preview=False)
 
+    def consenting(self) -> Self:
+        """Those who count, and have neither withdrawn here nor revoked their consent on Prolific."""
+        return self.counted().filter(consent_revoked=False).exclude(state=State.WITHDRAWN)
+
     def analysed(self) -> Self:
-        """Those whose trials an analysis or an export uses, finishers or not."""
-        return self.counted().filter(exclusion_reason="", consent_revoked=False).exclude(state=State.WITHDRAWN)
+        """Those whose trials an analysis or an export uses, whether they finished or not."""
+        return self.consenting().filter(exclusion_reason="")
+
+    def finishers(self) -> Self:
+        return self.counted().filter(state=State.COMPLETED)
 
 
 class Participant(models.Model):
@@ -53,7 +65,9 @@ class Participant(models.Model):
     consent_revoked = models.BooleanField(default=False)
 
     state = models.CharField(max_length=20, choices=State, default=State.ACTIVE)
-    page = models.CharField(max_length=30, default="consent")
+    # The cursor: the name of a page in the study's protocol, and a step within that page, counted from 0.
+    page = models.CharField(max_length=30, default=FIRST_PAGE)
+    page_step = models.PositiveIntegerField(default=0, editable=False)
     # Rises with every accepted answer, so that a stale tab or a replayed request changes nothing.
     step = models.PositiveIntegerField(default=0)
     check_attempts = models.PositiveSmallIntegerField(default=0)
@@ -64,8 +78,6 @@ class Participant(models.Model):
     design_key = models.CharField(max_length=32, blank=True, editable=False)
     # Held only between the two practice answers, on the screen's scale.
     practice_answer = models.SmallIntegerField(null=True, editable=False)
-    # Slider answers still to give in the trials.
-    answers_left = models.PositiveIntegerField(default=0, editable=False)
     # Finished trials. Trials are never edited, so this tells cheaply whether a study's data has changed.
     trials_done = models.PositiveIntegerField(default=0)
     exclusion_reason = models.CharField(max_length=300, blank=True)

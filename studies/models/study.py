@@ -11,6 +11,30 @@ def completion_code() -> str:
     return secrets.token_hex(4).upper()
 
 
+def default_protocol() -> dict[str, object]:
+    """The paper's procedure. `studies.protocol.spec` defines the format."""
+    return {
+        "version": 1,
+        "answer_format": "slider",
+        "assign_after": "check",
+        "pages": [
+            {"kind": "consent", "name": "consent"},
+            {"kind": "instructions", "name": "instructions"},
+            {"kind": "advice", "name": "advice"},
+            {"kind": "bonus", "name": "bonus"},
+            {"kind": "check", "name": "check", "retry_from": "instructions"},
+            {"kind": "questionnaire", "name": "belief"},
+            {"kind": "practice", "name": "practice"},
+            {"kind": "trials", "name": "trials"},
+            {"kind": "done", "name": "done"},
+            {"kind": "questionnaire", "name": "ratings"},
+            {"kind": "questionnaire", "name": "about_you"},
+            {"kind": "questionnaire", "name": "problems"},
+            {"kind": "debrief", "name": "debrief"},
+        ],
+    }
+
+
 class Kind(models.TextChoices):
     REAL = "real"
     SIMULATED = "simulated"
@@ -60,6 +84,7 @@ class Study(models.Model):
     # Web processes cache a study's design under this number, so every change to a study, arm or item raises it.
     revision = models.PositiveIntegerField(default=0, editable=False)
 
+    protocol = models.JSONField(default=default_protocol)
     question = models.CharField(max_length=300, blank=True, help_text="Asked in every trial, unless its item has one.")
     advice_source = models.CharField(max_length=20, choices=AdviceSource, default=AdviceSource.AI)
     true_source = models.CharField(

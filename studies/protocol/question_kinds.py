@@ -1,14 +1,13 @@
 """Kinds of question, and how each reads its answer from a submitted form."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
 
 from analysis.errors import InputError
-
-Form = Mapping[str, Any]
+from studies.protocol.step import Form, Refused
 
 
 def whole_number(text: str | None, low: int, high: int) -> int | None:
@@ -40,6 +39,10 @@ class Question:
     def read(self, form: Form) -> Any:
         raise NotImplementedError
 
+    def fill(self, value: Any) -> dict[str, Any]:
+        """The form fields that `read` would take as this value."""
+        return {self.name: "" if value is None else value}
+
 
 @dataclass(frozen=True)
 class Slider(Question):
@@ -52,10 +55,13 @@ class Slider(Question):
         value = slider_value(form, self.name)
         return value / 100 if self.signed else (value + 100) / 200
 
+    def fill(self, value: float) -> dict[str, Any]:
+        return {self.name: round(100 * value if self.signed else 200 * value - 100), f"{self.name}_chosen": "on"}
+
 
 @dataclass(frozen=True)
 class Choice(Question):
-    """One that is not required offers "prefer not to say", which is stored as null."""
+    """Unless it is required, it offers "prefer not to say", which is stored as null."""
 
     widget = "choice"
     options: dict[Any, str]
@@ -94,8 +100,20 @@ class FreeText(Question):
     max_length: int
 
     def read(self, form: Form) -> str:
-        # PostgreSQL cannot store a NUL, and nobody means one.
+        # PostgreSQL cannot store a NUL character.
         text = form.get(self.name, "").replace("\0", "").replace("\r\n", "\n").strip()
         if len(text) > self.max_length:
             raise InputError(_("Please shorten this to {} characters.").format(self.max_length))
         return text
+
+
+def read_answers(questions: Iterable[Question], form: Form) -> dict[str, Any]:
+    answers, errors = {}, {}
+    for question in questions:
+        try:
+            answers[question.name] = question.read(form)
+        except InputError as error:
+            errors[question.name] = str(error)
+    if errors:
+        raise Refused(errors)
+    return answers

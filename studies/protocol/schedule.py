@@ -1,41 +1,49 @@
-"""What one person meets in the trials. It follows from their seed, so a reload changes nothing."""
+"""The trials that one participant gets. They follow from the participant's seed, so a reload changes nothing."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from random import Random
 
-from studies.protocol.compiled import Card, Design, LiveArm
+from studies.protocol.compiled import Condition, Design, ShownItem
+from studies.protocol.run import Assignment
 
 NOISE_DIRECTIONS = (-1, 0, 0, 1)
 
 
 @dataclass(frozen=True, slots=True)
-class Slot:
-    card: Card
+class ScheduledTrial:
+    shown: ShownItem
     option_1_on_left: bool = False
     noise_direction: int = 0
 
-    @property
-    def sides(self) -> tuple[str, str]:
-        options = (self.card.item.option_0, self.card.item.option_1)
-        return options[::-1] if self.option_1_on_left else options
-
-    def mirrored(self, value: int) -> int:
-        """From the screen's frame to the option frame, or back."""
-        return -value if self.option_1_on_left else value
-
-    def noise(self, arm: LiveArm) -> float:
+    def noise(self, arm: Condition) -> float:
         return self.noise_direction * arm.noise + 0.0
 
-    def advice_shown(self, arm: LiveArm, response_1: int) -> int:
-        """In hundredths and the option frame, like the first answer."""
-        advice = min(max(self.card.advice + self.noise(arm), -1.0), 1.0)
+    def advice_shown(self, arm: Condition, response_1: int) -> int:
+        """In hundredths and in the option frame, like the first answer."""
+        advice = min(max(self.shown.advice + self.noise(arm), -1.0), 1.0)
         return round(100 * arm.policy.show(advice, response_1 / 100))
 
 
-@lru_cache(maxsize=1024)
-def schedule(design: Design, seed: int) -> list[Slot]:
+def stream(seed: int, purpose: str, pool: int = 0) -> Iterator[float]:
+    """Random numbers from 0 to 1 for one purpose. Drawing more for one purpose never changes those of another.
+
+    Order, sides and noise each take fixed places in the seed's own sequence, after one another, for a pool of this
+    many items. Stored seeds depend on those places, so they must not change. Any other purpose is seeded by its name.
+    """
+    places = {"order": (0, pool, 1), "sides": (pool, None, 2), "noise": (pool + 1, None, 2)}.get(purpose)
     # Only `random()` is promised to give the same numbers in every version of Python.
-    draw = Random(seed).random
-    cards = sorted(design.cards, key=lambda _: draw())[: design.trials]
-    return [Slot(card, draw() < 0.5, NOISE_DIRECTIONS[int(draw() * 4)]) for card in cards]
+    numbers = iter(Random(seed if places else f"{purpose} {seed}").random, None)
+    return islice(numbers, *places) if places else numbers
+
+
+@lru_cache(maxsize=64)
+def schedule(design: Design, assignment: Assignment) -> list[ScheduledTrial]:
+    pool = list(design.items.values())
+    order, sides, noise = (stream(assignment.seed, purpose, len(pool)) for purpose in ("order", "sides", "noise"))
+    return [
+        ScheduledTrial(shown, next(sides) < 0.5, NOISE_DIRECTIONS[int(next(noise) * 4)])
+        for shown in sorted(pool, key=lambda _: next(order))[: design.trials]
+    ]

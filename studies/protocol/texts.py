@@ -1,12 +1,17 @@
-"""The texts that staff can replace, in `Study.texts`. What must be true of every study is in `wording` instead."""
+"""The texts that staff can replace, in `Study.texts`. Sentences that follow from the design cannot be edited."""
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 from django.utils.functional import Promise
 from django.utils.html import escape
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from markdown_it import MarkdownIt
+
+# A site has one language, so each sentence is looked up once. Django's own look-up is slow for a trial's page.
+translate = cache(gettext)
 
 # No images, since nothing may be loaded from another host.
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from analysis.policies.kinds import parse_policy
 from studies.models import Item, Study
 from studies.models.study import Recruitment
+from studies.protocol.compiled import Condition
+from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
 from studies.protocol.money import hourly_cents, money
 
@@ -58,8 +59,9 @@ def _arm_checks(study: Study) -> Iterator[Check]:
     arms = list(study.arms.all())
     sound = bool(arms) and all(arm.policy for arm in arms) and (len(arms) == 1 or any(arm.is_baseline for arm in arms))
     yield Check("A policy for every arm, and a baseline", sound, "lab:arms")
-    if study.gives_advice and any(arm.policy and parse_policy(arm.policy).alters_confidence for arm in arms):
-        yield Check("Ethics approval for altering the AI's confidence", False, "lab:printout", required=False)
+    if study.gives_advice:
+        for practice in practices_to_approve(Condition.of(arm) for arm in arms if arm.policy):
+            yield Check(f"Ethics approval for {practice}", False, "lab:printout", required=False)
 
 
 def _participant_checks(study: Study) -> Iterator[Check]:

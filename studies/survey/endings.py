@@ -1,4 +1,4 @@
-"""The screens with no way forward: the end of a run, and the reasons why someone cannot come in."""
+"""The last screen of a run, and the screens that say why someone cannot come in."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -6,15 +6,17 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 
 from studies.models import Study
-from studies.models.participant import State
+from studies.models.participant import FIRST_PAGE, State
 from studies.models.study import Recruitment
+from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
 from studies.protocol.money import money
+from studies.protocol.run import Run
+from studies.protocol.spec import FINISHED
+from studies.protocol.step import Screen
+from studies.protocol.steps.debrief import debrief_of
+from studies.protocol.texts import translate as _
 from studies.services.participation.completion import bonus_of
-from studies.services.participation.runs import Run
-from studies.survey.rendering import Screen
-from studies.survey.rendering import translate as _
-from studies.survey.screens import debrief_of
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?"
 
@@ -98,7 +100,7 @@ def completion_screen(design: Design, bonus_cents: int) -> Screen:
         "message": Markup(design.texts["finished"]),
         "contact": study.contact,
         "debrief": "",
-        "bonus": money(bonus_cents, study.currency) if "bonus" in design.pages else "",
+        "bonus": money(bonus_cents, study.currency) if pays_bonus(study) else "",
         "paid": True,
     }
     return Screen("ending", _("Thank you, you have finished"), context | _code(study, study.code_completed))
@@ -109,12 +111,12 @@ def ending_screen(run: Run) -> Screen:
     if run.state == State.COMPLETED:
         return completion_screen(design, bonus_of(run))
     screen = message_screen(run.state, design.study)
-    if run.page == "finished":
+    if run.page == FINISHED:
         owed = completion_screen(design, bonus_of(run)).context
         screen.context = owed | {"message": screen.context["message"]}
-    if run.page != "consent":
+    if run.page != FIRST_PAGE:
         # They have been told about the advice, and would otherwise miss the debrief.
-        screen.context |= debrief_of(design, design.arms.get(run.arm_id or 0))
+        screen.context |= debrief_of(design, run.assignment.arm)
     return screen
 
 

@@ -8,6 +8,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from studies.models import Study
 from studies.models.study import Recruitment, Status
+from studies.protocol.texts import translate as _
 from studies.services.participation.admission import BOT_HEADER, Arrival, NotAdmitted, admit, bot_key
 from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.links import private_path
@@ -15,8 +16,7 @@ from studies.services.participation.places import closed_reason
 from studies.services.recruiters.prolific_ids import PROLIFIC_ID, PROLIFIC_PARAMETERS
 from studies.survey.endings import message_screen
 from studies.survey.rendering import respond
-from studies.survey.rendering import translate as _
-from studies.survey.screens import page_screen
+from studies.survey.screens import welcome_screen
 from studies.survey.throttle import allows_entry
 from studies.survey.views import redirect, survey_view
 
@@ -62,7 +62,7 @@ def _welcome(
     if reason := closed_reason(study, needs_place=counts):
         raise NotAdmitted(reason)
     return respond(
-        page_screen(design_of(study), "welcome"),
+        welcome_screen(design_of(study)),
         study,
         counts=counts,
         action=request.get_full_path(),
@@ -81,7 +81,7 @@ def _arrival(request: HttpRequest, study: Study) -> Arrival:
         if len(value) > LONGEST_ID or not value.isprintable():
             raise NotAdmitted("bad_link")
     key = request.headers.get(BOT_HEADER)
-    # Refused, since in a real study it would otherwise count as a person.
+    # A bot with the wrong key would otherwise count as a person in a real study.
     if key is not None and not constant_time_compare(key, bot_key(study)):
         raise NotAdmitted("unknown_bot")
     return Arrival(person, platform_study, submission, is_bot=key is not None)

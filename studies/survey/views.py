@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
+from typing import Any
 
 from django.db import InterfaceError, OperationalError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -12,21 +13,24 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models.participant import State
+from studies.protocol.run import Run
+from studies.protocol.sequence import current_step
+from studies.protocol.step import Refused
+from studies.protocol.texts import translate as _
 from studies.services.participation import answering, completion
 from studies.services.participation.design_cache import find_design
-from studies.services.participation.run_cache import expected_run, remember
-from studies.services.participation.runs import Run, find_run
+from studies.services.participation.run_cache import cached_run, remember
+from studies.services.participation.runs import find_run
 from studies.services.participation.writes import StaleStep
 from studies.survey.endings import ending_screen, message_screen
 from studies.survey.rendering import HEADERS, respond
-from studies.survey.rendering import translate as _
-from studies.survey.screens import outdated_screen, step_screen, withdrawal_screen
+from studies.survey.screens import outdated_screen, withdrawal_screen
 
 logger = logging.getLogger(__name__)
 
 
 def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    """Needs no CSRF token, and asks the person to try again while the database is away."""
+    """Exempt a view from CSRF checks, and ask the person to try again if the database is down."""
 
     @csrf_exempt
     @wraps(view)
@@ -34,7 +38,7 @@ def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
         try:
             return view(request, **arguments)
         except (InterfaceError, OperationalError) as error:
-            # Only the kind of error: its text can quote the statement, and so the private link.
+            # Log only the kind of error. Its text may quote the statement, which holds the private link.
             logger.warning("The survey could not use the database: %s", type(error.__cause__ or error).__name__)
             return respond(message_screen("unavailable"))
 
@@ -48,18 +52,19 @@ def step(request: HttpRequest, token: str) -> HttpResponse:
 
 def answer(request: HttpRequest, token: str) -> HttpResponse:
     """Commit the answer first, so that the reply is both its receipt and the next step."""
-    # When a connection drops, the server passes on whatever had arrived, and 45 cut short reads as 4.
+    # When a connection drops, the server passes on what had arrived, so an answer of 45 could be read as 4.
     if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
         return respond(message_screen("unavailable"))
     form = request.POST.dict()
-    if run := expected_run(token, form.get("step")):
-        with suppress(answering.Refused, StaleStep):
+    # If the cached run turns out to be stale, or the answer is refused, read the run from the database and try again.
+    if run := cached_run(token):
+        with suppress(Refused, StaleStep):
             return _show(request, answering.answer(run, form))
     if (run := find_run(token)) is None:
         return _show(request, None)
     try:
         return _show(request, answering.answer(run, form))
-    except answering.Refused as refusal:
+    except Refused as refusal:
         return _show(request, run, sent=form, errors=refusal.errors)
     except StaleStep:
         notice = _("That step was already saved, so your earlier answer stands. Please carry on.")
@@ -86,7 +91,7 @@ def image(request: HttpRequest, slug: str, key: str) -> FileResponse:
         raise Http404
     headers = HEADERS | {"Cache-Control": "private, max-age=86400, immutable"}
     response = FileResponse(item.image.storage.open(item.image.name), headers=headers)
-    # It would give the file's name.
+    # This header would give away the file's name.
     del response["Content-Disposition"]
     return response
 
@@ -95,14 +100,14 @@ def redirect(path: str) -> HttpResponse:
     return HttpResponseRedirect(path, status=303, headers=HEADERS)
 
 
-def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: object) -> HttpResponse:
+def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: Any) -> HttpResponse:
     if run is None:
         return respond(message_screen("unknown_link"))
     if run.is_outdated:
         screen = outdated_screen() if run.design.can_run else message_screen("draft")
     elif run.state == State.ACTIVE:
         remember(run)
-        screen = step_screen(run)
+        screen = current_step(run).step.screen(run)
         screen.notice = screen.notice or notice
     else:
         screen = ending_screen(run)
@@ -112,6 +117,7 @@ def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: objec
         counts=not run.is_preview,
         can_withdraw=run.state not in (State.WITHDRAWN, State.DECLINED),
         action=request.path,
+        page="" if run.is_outdated else run.page,
         step=run.step,
         **form,
     )

@@ -3,9 +3,9 @@ from typing import Any
 
 from django import template
 
-from analysis.data.scale import probability
 from studies.models import Item
 from studies.protocol.money import money
+from studies.protocol.slider import in_words
 from studies.services.access import Visitor, studies_for
 from studies.services.monitoring.next_step import next_step, with_progress
 
@@ -22,11 +22,7 @@ def percent(share: float | None) -> str:
 
 @register.filter
 def advice_in_words(item: Item) -> str:
-    if item.advice is None:
-        return "None"
-    if item.advice == 0:
-        return "Undecided"
-    return f"{item.option_1 if item.advice > 0 else item.option_0}, {percent(float(probability(abs(item.advice))))}"
+    return "None" if item.advice is None else in_words(100 * item.advice, item.option_0, item.option_1)
 
 
 @register.filter

@@ -10,6 +10,11 @@ from PIL import Image
 
 from studies.services.changes import record_change
 
+PAGES = [
+    *("consent", "instructions", "advice", "bonus", "check", "belief", "practice", "trials"),
+    *("done", "ratings", "about_you", "problems", "debrief", "finished"),
+]
+
 
 def edit(study, rows=None, **changes):
     """Change a study, or some of its arms or items, as the admin would."""

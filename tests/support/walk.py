@@ -5,9 +5,12 @@ from html import unescape
 from html.parser import HTMLParser
 from urllib.parse import urlencode, urljoin
 
+from django.http import HttpResponse
 from django.test import Client
+from django.test.client import ClientHandler
 
 from studies.models import Participant
+from studies.survey.fast_path import with_fast_path
 
 
 class Page(HTMLParser):
@@ -53,9 +56,28 @@ def prolific_ids(**ids):
     return {"PROLIFIC_PID": secrets.token_hex(12), "STUDY_ID": "a" * 24, "SESSION_ID": secrets.token_hex(12)} | ids
 
 
+class ProductionHandler(ClientHandler):
+    """Sends answers down the fast path, as the web server does. Other requests get the test client's handling."""
+
+    def __call__(self, environ):
+        handled, started = [], []
+
+        def site(environ, start_response):
+            handled.append(ClientHandler.__call__(self, environ))
+            return []
+
+        body = b"".join(with_fast_path(site)(environ, lambda *status_and_headers: started.extend(status_and_headers)))
+        if handled:
+            return handled[0]
+        response = HttpResponse(body, status=int(started[0][:3]), headers=dict(started[1]))
+        response.wsgi_request = None
+        return response
+
+
 class Walker:
     def __init__(self, path, **headers):
         self.client = Client(headers=headers)
+        self.client.handler = ProductionHandler(enforce_csrf_checks=True)
         self.path, self.seen = path, []
         self.reload()
 

@@ -9,39 +9,14 @@ from studies.protocol.money import units
 from studies.protocol.texts import TEXTS, unknown_placeholders
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import values_of
-from studies.services.design.editing import CODE_FIELDS, LINKS
+from studies.services.design.study_settings import LINKS, SECTIONS, SETTINGS
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES
 
 MAX_PAGE_TEXT = 20_000
-SECTIONS = {
-    "The study": ["title", "contact", "question", "trials_per_participant", "check_attempts", "primary_outcome"],
-    "The advice": ["advice_source", "stated_accuracy", "true_source"],
-    "Recruitment": ["recruitment", "places", "idle_minutes", "keeps_out"],
-    "Pay": ["currency", "base_pay_cents", "expected_minutes", "bonus_rule", "bonus_max_cents", "bonus_threshold"],
-    "Completion codes for Prolific": CODE_FIELDS,
-    "Analysis": ["pooled_with"],
-}
 MONEY = ["base_pay_cents", "bonus_max_cents"]
-PLAIN = [name for names in SECTIONS.values() for name in names if name not in LINKS + MONEY]
-LABELS = {
-    "slug": "Short name",
-    "kind": "Participants",
-    "advice_source": "Stated source of the advice",
-    "stated_accuracy": "Stated accuracy (%)",
-    "true_source": "True source",
-    "check_attempts": "Attempts at the check",
-    "code_completed": "Completed",
-    "code_no_consent": "No consent",
-    "code_failed_check": "Failed the check",
-    "code_full": "Study full",
-}
-HELP = {
-    "slug": "It goes in the study's link, and cannot be changed. Letters, digits and hyphens.",
-    "kind": "A simulated study is taken by bots, and never mixes with real ones.",
-    "primary_outcome": "The one measure on which arms are judged. The others are secondary.",
-    "advice_source": "A norming study collects unaided answers, whose means can be another study's advice.",
-    "bonus_threshold": "From 0 to 1. A lower score earns no bonus. The proper scoring rule ignores it.",
-}
+PLAIN = [setting.name for section in SECTIONS.values() for setting in section if setting.name not in LINKS + MONEY]
+LABELS = {setting.name: setting.label for setting in SETTINGS if setting.label}
+HELP = {setting.name: setting.help for setting in SETTINGS if setting.help}
 
 
 def study_fields(*names: str) -> dict[str, forms.Field]:
@@ -58,29 +33,22 @@ class MoneyField(forms.DecimalField):
         return int(super().clean(value) * 100)
 
 
-def _links(label: str, help_text: str) -> forms.Field:
-    return forms.ModelMultipleChoiceField(
-        None, label=label, help_text=help_text, required=False, widget=forms.CheckboxSelectMultiple
-    )
-
-
 class SettingsForm(EditForm):
-    base_pay_cents = MoneyField(label="Base pay", help_text="In dollars or pounds, to everyone who finishes.")
-    bonus_max_cents = MoneyField(label="Largest bonus", help_text="In dollars or pounds, for a perfect score.")
-    keeps_out = _links("Keep out people who took", "Only other studies that you belong to are offered.")
-    pooled_with = _links("Pool trials with", "Their trials join this study's in training and reports, as tasks.")
-
     def __init__(self, *sent: Any, study: Study, user: Visitor) -> None:
         offered = related_studies(study, user)
         initial = values_of(study, PLAIN) | {name: units(getattr(study, name)) for name in MONEY}
         super().__init__(*sent, initial=initial)
         self.add_fields(study_fields(*PLAIN))
+        self.add_fields({name: MoneyField(label=LABELS[name], help_text=HELP[name]) for name in MONEY})
         for name in LINKS:
-            self.fields[name].queryset = offered  # type: ignore[attr-defined]
+            links = forms.ModelMultipleChoiceField(
+                offered, label=LABELS[name], help_text=HELP[name], required=False, widget=forms.CheckboxSelectMultiple
+            )
+            self.add_fields({name: links})
             self.initial[name] = list(getattr(study, name).filter(pk__in=offered))
 
     def sections(self) -> list[tuple[str, list[BoundField]]]:
-        return [(heading, [self[name] for name in names]) for heading, names in SECTIONS.items()]
+        return [(heading, [self[setting.name] for setting in section]) for heading, section in SECTIONS.items()]
 
 
 class TextsForm(EditForm):

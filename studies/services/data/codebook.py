@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA
+
 TIME = pl.Datetime("us", "UTC")
 SIGNED = "From -1 (sure of option 0) to 1 (sure of option 1)."
 
@@ -17,8 +19,8 @@ class Column(NamedTuple):
     restricted: bool = False
 
 
-def _demographic(name: str, meaning: str, dtype: type[pl.DataType] = pl.Float64) -> Column:
-    return Column(name, dtype, f"{meaning} Empty if not given.", f"demographics__{name}")
+def _demographic(name: str, meaning: str) -> Column:
+    return Column(name, DEMOGRAPHIC_SCHEMA[name], f"{meaning} Empty if not given.", f"demographics__{name}")
 
 
 PARTICIPANT = Column(
@@ -30,8 +32,8 @@ PARTICIPANT = Column(
 DEMOGRAPHICS = [
     _demographic("ai_belief", "Who does better at the task, from -1 (the average person) to 1 (the AI)."),
     _demographic("age", "In years."),
-    _demographic("sex", "male or female.", pl.String),
-    _demographic("programming", "Has programmed a computer: yes or no.", pl.String),
+    _demographic("sex", "male or female."),
+    _demographic("programming", "Has programmed a computer: yes or no."),
     _demographic("socioeconomic_status", "The rung of the ladder, from 1 (worst off) to 10 (best off)."),
     _demographic("ai_presence", "How often the person uses AI, from 0 (never) to 1 (all the time)."),
     _demographic("education", "From 1 (not known) and 2 (no qualifications) to 8 (a doctorate)."),

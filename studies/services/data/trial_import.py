@@ -7,7 +7,7 @@ from django.db.models import Count, OuterRef, QuerySet, Subquery
 from analysis.data.trials import DEMOGRAPHIC_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, Participant, Study, Trial
-from studies.models.participant import State
+from studies.models.participant import ParticipantQuerySet, State
 from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -39,7 +39,7 @@ def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> i
         raise InputError(f"The study {study} has a survey of its own. Import into a new study, and pool the two.")
     _store_people(study, trials.table, _store_arms(study, trials.table))
     # People who withdrew stay withdrawn when their file is imported again.
-    people = _named_in(trials.table, study).filter(consent_revoked=False).exclude(state=State.WITHDRAWN)
+    people = _named_in(trials.table, study).consenting()
     # Locked, so that nobody is erased while their trials are being added.
     keys = list(people.select_for_update().values_list("platform_id", "pk"))
     table = trials.table.rename({"participant": "name"}).join(
@@ -55,8 +55,8 @@ def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> i
     return new.height
 
 
-def _named_in(table: pl.DataFrame, study: Study) -> QuerySet[Participant]:
-    """The table's people, so that one more trial costs little in a large study. For a large table, everyone."""
+def _named_in(table: pl.DataFrame, study: Study) -> ParticipantQuerySet:
+    """Only the people that the table names, to keep a small upload cheap. If it names very many, everyone."""
     names, people = table["participant"].unique(), study.participants.counted()
     return people.filter(platform_id__in=names.to_list()) if len(names) <= NAMES_IN_A_QUERY else people
 

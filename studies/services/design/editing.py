@@ -1,4 +1,4 @@
-"""Making and changing studies and their arms. Once people who count have entered, a design is frozen."""
+"""Making, changing and deleting studies."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,34 +8,19 @@ from django.db.models import ProtectedError
 
 from analysis.errors import InputError
 from studies.models import Arm, Item, Membership, Role, Study, Trial
+from studies.protocol.spec import parse_protocol
 from studies.services.access import Visitor, related_studies
 from studies.services.audit import log_action
 from studies.services.changes import changing, is_frozen, lock_study, validate, values_of
+from studies.services.design.study_settings import (
+    ARM_FIELDS,
+    COPIED_FIELDS,
+    EDITABLE,
+    FROZEN_FIELDS,
+    ITEM_FIELDS,
+    LINKS,
+)
 from studies.services.items.editing import delete_items
-
-# What participants are told, asked or promised, and what the study set out to test.
-FROZEN_FIELDS = [
-    "question",
-    "advice_source",
-    "stated_accuracy",
-    "trials_per_participant",
-    "check_attempts",
-    "texts",
-    "primary_outcome",
-    "recruitment",
-    "currency",
-    "bonus_rule",
-    "bonus_max_cents",
-    "bonus_threshold",
-]
-RUNNING_FIELDS = ["title", "contact", "true_source", "places", "idle_minutes", "base_pay_cents", "expected_minutes"]
-CODE_FIELDS = ["code_completed", "code_no_consent", "code_failed_check", "code_full"]
-ANALYSIS_FIELDS = ["analysis_settings", "retrain_every"]
-LINKS = ["keeps_out", "pooled_with"]
-
-COPIED_FIELDS = ["kind", *FROZEN_FIELDS, *RUNNING_FIELDS, *ANALYSIS_FIELDS]
-ARM_FIELDS = ["name", "policy", "weight", "noise", "is_baseline"]
-ITEM_FIELDS = ["name", "kind", "question", "text", "fields", "option_0", "option_1", "label", "advice", "is_practice"]
 
 
 @transaction.atomic
@@ -46,9 +31,14 @@ def create_study(slug: str, title: str, user: Visitor | None = None, **fields: A
     return study
 
 
+def validate_study(study: Study) -> None:
+    parse_protocol(study.protocol)
+    validate(study)
+
+
 def new_study(user: Visitor | None, action: str, **fields: Any) -> Study:
     study = Study(**fields)
-    validate(study)
+    validate_study(study)
     study.save()
     if user and user.pk:
         Membership.objects.create(study=study, user_id=user.pk, role=Role.OWNER)
@@ -70,7 +60,7 @@ def clone_study(study: Study, slug: str, user: Visitor | None, **changes: Any) -
 @transaction.atomic
 def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> None:
     """Write the given fields and no others. `keeps_out` and `pooled_with` take lists of studies."""
-    if fixed := changes.keys() - {*FROZEN_FIELDS, *RUNNING_FIELDS, *CODE_FIELDS, *ANALYSIS_FIELDS, *LINKS}:
+    if fixed := changes.keys() - {setting.name for setting in EDITABLE}:
         raise InputError(f"These cannot be edited: {', '.join(sorted(fixed))}.")
     stored = lock_study(study)
     links = {name: changes.pop(name) for name in LINKS if name in changes}
@@ -81,7 +71,7 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
     with changing(study, user, f"Changed: {names}", design=not fields.keys().isdisjoint(FROZEN_FIELDS)) as current:
         for name, value in fields.items():
             setattr(current, name, value)
-        validate(current)
+        validate_study(current)
         current.save(update_fields=fields)
         for name, chosen in links.items():
             _set_links(current, name, chosen, user)
@@ -92,14 +82,14 @@ def _set_links(study: Study, name: str, chosen: Iterable[Study], user: Visitor |
     links = getattr(study, name)
     if wanted - offered - set(links.all()):
         raise InputError(f"A {study.kind} study can be linked only to other {study.kind} studies that you belong to.")
-    # A link that the user cannot see is not theirs to drop.
+    # Keep any link to a study that this user cannot see.
     links.remove(*offered - wanted)
     links.add(*wanted)
 
 
 @transaction.atomic
 def delete_study(study: Study) -> None:
-    """Only a study that has collected nothing can go. Its previews go with it."""
+    """Delete a study and its previews. A study with participants cannot be deleted."""
     if is_frozen(lock_study(study)):
         raise InputError("A study with participants cannot be deleted.")
     previews = study.participants.filter(is_preview=True)

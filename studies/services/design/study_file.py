@@ -16,13 +16,14 @@ from studies.protocol.texts import TEXTS
 from studies.services.access import Visitor
 from studies.services.changes import validate, values_of
 from studies.services.design.arms import save_arm
-from studies.services.design.editing import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS, new_study
-from studies.services.items.editing import MAX_ITEMS, Draft, save_drafts, stored_images
+from studies.services.design.editing import new_study, validate_study
+from studies.services.design.study_settings import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS
+from studies.services.items.editing import MAX_ITEMS, UploadedItem, save_items, stored_images
 from studies.services.items.stimuli import check_stimulus
 from studies.services.items.stimulus_zip import StimulusZip
 
 DESIGN = "study.json"
-VERSION = 1
+VERSION = 2
 
 
 class Record(BaseModel):
@@ -59,12 +60,14 @@ class StudyRecord(Record):
 
     trials_per_participant: int | None = None
     retrain_every: int | None = None
+    protocol: dict[str, Any] = {}
     texts: dict[str, str] = {}
     analysis_settings: Settings = Settings()
 
 
 class StudyFile(Record):
-    version: Literal[1]
+    # Version 1 lacks only keys that have defaults.
+    version: Literal[1, 2]
     study: StudyRecord
     arms: list[ArmRecord]
     items: list[ItemRecord]
@@ -94,13 +97,13 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
     fields = design.study.model_dump(exclude_unset=True) | ({"slug": slug} if slug else {})
     if unknown := fields.keys() - {"slug", *COPIED_FIELDS} | design.study.texts.keys() - TEXTS.keys():
         raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
-    validate(Study(**fields))
-    drafts = _drafts(design.items, archive)
-    with stored_images(drafts, archive), transaction.atomic():
+    validate_study(Study(**fields))
+    uploads = _uploaded_items(design.items, archive)
+    with stored_images(uploads, archive), transaction.atomic():
         study = new_study(user, "Imported the study from a file", **fields)
         for arm in design.arms:
             save_arm(Arm(study=study, **arm.model_dump()))
-        save_drafts(study, drafts)
+        save_items(study, uploads)
     return study
 
 
@@ -116,7 +119,7 @@ def _read_design(archive: StimulusZip) -> StudyFile:
         problems = {".".join(map(str, problem["loc"])): problem["msg"] for problem in error.errors()}
         if "version" in problems:
             raise InputError(
-                f"The file is not in version {VERSION} of the format. It may need a newer HACAL."
+                f"The file is not in version 1 or {VERSION} of the format. It may need a newer HACAL."
             ) from None
         place, cause = next(iter(problems.items()))
         raise InputError(f"{DESIGN} is not valid{place and f' at {place}'}: {cause}.") from None
@@ -125,15 +128,15 @@ def _read_design(archive: StimulusZip) -> StudyFile:
     return design
 
 
-def _drafts(records: list[ItemRecord], archive: StimulusZip) -> list[Draft]:
+def _uploaded_items(records: list[ItemRecord], archive: StimulusZip) -> list[UploadedItem]:
     if len(records) > MAX_ITEMS:
         raise InputError(f"A study can have {MAX_ITEMS:,} items.")
     if len({record.name for record in records}) < len(records) or sum(record.is_practice for record in records) > 1:
         raise InputError("Each item needs a name of its own, and only one can be the practice item.")
-    return [_draft(record, archive) for record in records]
+    return [_uploaded_item(record, archive) for record in records]
 
 
-def _draft(record: ItemRecord, archive: StimulusZip) -> Draft:
+def _uploaded_item(record: ItemRecord, archive: StimulusZip) -> UploadedItem:
     item = Item(**record.model_dump(mode="json", exclude={"image"}))
     try:
         check_stimulus(item)
@@ -144,4 +147,4 @@ def _draft(record: ItemRecord, archive: StimulusZip) -> Draft:
         validate(item, exclude=["study"])
     except InputError as error:
         raise InputError(f"Item {item}: {error}") from None
-    return Draft(item, path)
+    return UploadedItem(item, path)

@@ -21,7 +21,7 @@ NORMED_SOURCE = "the average answer of earlier participants"
 
 
 @dataclass
-class Draft:
+class UploadedItem:
     """An item that is not stored yet. An image is still in the zip, under `path`."""
 
     item: Item
@@ -30,15 +30,15 @@ class Draft:
 
 
 @contextmanager
-def stored_images(drafts: list[Draft], stimuli: StimulusZip | None) -> Iterator[None]:
+def stored_images(uploads: list[UploadedItem], stimuli: StimulusZip | None) -> Iterator[None]:
     """Store the images before any lock is taken, as that is slow, and delete them if their items are not saved."""
     names: dict[str, str] = {}
     try:
-        for draft in drafts:
-            if draft.path and stimuli:
-                if draft.path not in names:
-                    names[draft.path] = _stored(draft.path, stimuli)
-                draft.item.image = names[draft.path]
+        for uploaded in uploads:
+            if uploaded.path and stimuli:
+                if uploaded.path not in names:
+                    names[uploaded.path] = _stored(uploaded.path, stimuli)
+                uploaded.item.image = names[uploaded.path]
         yield
     except BaseException:
         delete_unused(names.values())
@@ -52,17 +52,17 @@ def _stored(path: str, stimuli: StimulusZip) -> str:
         raise InputError(f"{path} {error}") from None
 
 
-def save_drafts(study: Study, drafts: list[Draft]) -> None:
-    for draft in drafts:
-        draft.item.study = study
-    Item.objects.bulk_create(draft.item for draft in drafts)
+def save_items(study: Study, uploads: list[UploadedItem]) -> None:
+    for uploaded in uploads:
+        uploaded.item.study = study
+    Item.objects.bulk_create(uploaded.item for uploaded in uploads)
 
 
-def replace_items(study: Study, drafts: list[Draft], stimuli: StimulusZip | None, user: Visitor | None) -> None:
+def replace_items(study: Study, uploads: list[UploadedItem], stimuli: StimulusZip | None, user: Visitor | None) -> None:
     refuse_if_frozen(study)
-    with stored_images(drafts, stimuli), changing(study, user, f"Uploaded {len(drafts):,} items"):
+    with stored_images(uploads, stimuli), changing(study, user, f"Uploaded {len(uploads):,} items"):
         delete_items(study)
-        save_drafts(study, drafts)
+        save_items(study, uploads)
         Study.objects.filter(pk=study.pk, true_source=NORMED_SOURCE).update(true_source="")
 
 

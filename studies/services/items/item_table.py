@@ -15,7 +15,7 @@ from analysis.tables.sheet import quoted
 from studies.models import Item
 from studies.models.design import StimulusKind
 from studies.services.items import stimuli as files
-from studies.services.items.editing import MAX_ITEMS, Draft
+from studies.services.items.editing import MAX_ITEMS, UploadedItem
 from studies.services.items.option_order import order_options, wording
 from studies.services.items.stimulus_zip import StimulusZip
 
@@ -37,10 +37,10 @@ POSITIONS = {spelling(text): label for label in (0, 1) for text in (f"{label}", 
 
 @dataclass
 class ItemUpload:
-    """The drafts are whole only where the table has no problems."""
+    """The items are complete only if the table has no problems."""
 
     table: Table
-    drafts: list[Draft] = field(default_factory=list)
+    items: list[UploadedItem] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
@@ -56,17 +56,17 @@ def read_items(
     upload = ItemUpload(table)
     faults: dict[tuple[str, str], list[int]] = defaultdict(list)
     for index, row in enumerate(rows):
-        draft = Draft(_item(row, index + 1, toward, field_columns))
+        uploaded = UploadedItem(_item(row, index + 1, toward, field_columns))
         try:
-            _add_stimulus(draft, row["file"], stimuli)
+            _add_stimulus(uploaded, row["file"], stimuli)
         except InputError as error:
             faults["file" if row["file"] or "text" not in table.found else "text", str(error)].append(index)
-        upload.drafts.append(draft)
+        upload.items.append(uploaded)
     for (column, cause), indices in faults.items():
         table.flag(pl.int_range(len(rows), eager=True).is_in(indices), column, cause)
-    _flag_repeats(table, [draft.item.name for draft in upload.drafts])
+    _flag_repeats(table, [uploaded.item.name for uploaded in upload.items])
     if not table.problems:
-        items = [draft.item for draft in upload.drafts]
+        items = [uploaded.item for uploaded in upload.items]
         notes = [order_options(items), _respelt_option(items), _gaps_in_advice(items), _unread_columns(table)]
         upload.notes = [note for note in notes if note]
     return upload
@@ -129,8 +129,8 @@ def _item(row: dict[str, Any], number: int, toward: Toward, field_columns: list[
     )
 
 
-def _add_stimulus(draft: Draft, file: str | None, stimuli: StimulusZip | None) -> None:
-    item = draft.item
+def _add_stimulus(uploaded: UploadedItem, file: str | None, stimuli: StimulusZip | None) -> None:
+    item = uploaded.item
     kind = files.kind_of(file or "")
     if sum(map(bool, (file, item.fields, item.text and kind != StimulusKind.IMAGE))) > 1:
         raise InputError("is one of two stimuli in this row. Give a file, a text or fields.")
@@ -140,7 +140,7 @@ def _add_stimulus(draft: Draft, file: str | None, stimuli: StimulusZip | None) -
             raise InputError("is not a JPEG, PNG or other common image, nor a .txt or .json file.")
         item.kind, content = kind, stimuli.read(path)
         if kind == StimulusKind.IMAGE:
-            draft.path, draft.thumbnail = path, files.encode_image(content, files.THUMBNAIL_SIDE)
+            uploaded.path, uploaded.thumbnail = path, files.encode_image(content, files.THUMBNAIL_SIDE)
         elif kind == StimulusKind.TEXT:
             item.text = files.read_text(content)
         else:

@@ -6,12 +6,11 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from studies.models import Bonus, BonusBatch, Item, Participant, Study
-from studies.models.participant import State
 from studies.models.study import Kind, Status
 from studies.services.payment.bonuses import DUE
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     text: str
     # The URL name of the admin page for it.
     page: str
@@ -19,7 +18,7 @@ class Step(NamedTuple):
 
 def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
     items = Item.objects.filter(study=OuterRef("pk"))
-    finishers = Participant.objects.counted().filter(study=OuterRef("pk"), state=State.COMPLETED)
+    finishers = Participant.objects.finishers().filter(study=OuterRef("pk"))
     return studies.annotate(
         finished=Coalesce(Subquery(finishers.values("study").annotate(n=Count("*")).values("n")), 0),
         has_items=Exists(items),
@@ -29,22 +28,26 @@ def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
     )
 
 
-def next_step(study: Any) -> Step:
+def next_step(study: Any) -> NextStep:
     """Takes a study from `with_progress`."""
     if study.status == Status.DRAFT:
         if not study.has_items:
-            return Step("Upload the items", "lab:upload")
+            return NextStep("Upload the items", "lab:upload")
         if study.lacks_advice and study.gives_advice:
-            return Step("Add advice to the items", "lab:items")
-        return Step("Preview the survey, then open the study", "lab:home")
+            return NextStep("Add advice to the items", "lab:items")
+        return NextStep("Preview the survey, then open the study", "lab:home")
     if study.status == Status.PAUSED:
-        return Step("Open the study again, or close it", "lab:home")
+        return NextStep("Open the study again, or close it", "lab:home")
     if study.status == Status.OPEN:
         if study.finished >= study.places:
-            return Step("Every place is filled: close the study", "lab:home")
-        return Step("Watch people take part", "lab:monitor") if study.finished else Step("Share the link", "lab:home")
+            return NextStep("Every place is filled: close the study", "lab:home")
+        return (
+            NextStep("Watch people take part", "lab:monitor")
+            if study.finished
+            else NextStep("Share the link", "lab:home")
+        )
     if study.kind == Kind.REAL and (study.has_bonuses_due or study.has_unpaid_lists):
-        return Step("Pay the bonuses", "lab:bonuses")
+        return NextStep("Pay the bonuses", "lab:bonuses")
     if not study.gives_advice:
-        return Step("Clone it as a study that takes its advice from this one", "lab:clone")
-    return Step("See the results", "lab:results")
+        return NextStep("Clone it as a study that takes its advice from this one", "lab:clone")
+    return NextStep("See the results", "lab:results")

@@ -10,7 +10,8 @@ from django.db.models import Avg, Case, CharField, Count, Value, When
 from studies.models import Study
 from studies.models.participant import State
 from studies.protocol.money import hourly_cents
-from studies.protocol.pages import PAGES, pages_of
+from studies.protocol.sequence import pages_of
+from studies.protocol.spec import FINISHED
 from studies.services.participation.places import dropped_out
 from studies.services.payment.bonuses import bonuses_of
 
@@ -52,7 +53,7 @@ class Census:
         for arm, page, state, count in groups:
             self.totals[state] += count
             self._by_arm[arm, state] += count
-            self._by_page["finished" if state == State.COMPLETED else page, state] += count
+            self._by_page[FINISHED if state == State.COMPLETED else page, state] += count
 
     def by_arm(self) -> list[tuple[str, list[int]]]:
         """For each arm, and then for people with none, a count for each of `STANDINGS`."""
@@ -62,17 +63,18 @@ class Census:
     def by_page(self) -> list[PageCount]:
         """How many came as far as each page, and how many of those went no further and have left."""
         counts, reached = [], 0
-        for page in reversed(pages_of(self._study)):
+        labels = {page.name: page.label for page in pages_of(self._study)} | {FINISHED: "Completion"}
+        for page in reversed(labels):
             here = {state: self._by_page[page, state] for state in STANDINGS}
             reached += sum(here.values())
             stopped = sum(here.values()) - here[State.ACTIVE] - here[State.COMPLETED]
-            counts.append(PageCount(PAGES[page], reached, stopped))
+            counts.append(PageCount(labels[page], reached, stopped))
         return counts[::-1]
 
 
 def pace(study: Study) -> Pace | None:
     """Prolific judges pay by the base reward over the median time of those who finish."""
-    finishers = study.participants.counted().filter(state=State.COMPLETED).values_list("entered_at", "finished_at")
+    finishers = study.participants.finishers().values_list("entered_at", "finished_at")
     minutes = [(end - start).total_seconds() / 60 for start, end in finishers if end]
     if not minutes or (typical := median(minutes)) <= 0:
         return None

@@ -2,14 +2,15 @@
 
 import math
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Count
 
+from studies.protocol.run import Run
 from studies.services.participation.places import hold_places, place_holders
-from studies.services.participation.runs import Run
-from studies.services.participation.writes import advance
 
 
 def draw_arm(weights: dict[int, int], counts: dict[int, int]) -> int:
@@ -20,14 +21,16 @@ def draw_arm(weights: dict[int, int], counts: dict[int, int]) -> int:
     return secrets.choice([arm for arm, size in seats.items() for _ in range(block * size - counts.get(arm, 0))])
 
 
-def assign_arm(run: Run, **changes: Any) -> Run:
-    """Give the person their arm and their order of trials, and move them on with `changes`."""
+@contextmanager
+def drawing_assignment(run: Run) -> Iterator[dict[str, Any]]:
+    """Draw the columns of the participant's assignment. Store them inside the block, while the counts still hold."""
     design = run.design
     weights = {pk: arm.weight for pk, arm in design.arms.items()}
-    changes |= {"seed": secrets.randbits(63), "answers_left": design.trials * design.answers_per_trial}
+    seed = 1 + secrets.randbelow(2**63 - 1)
     if run.is_preview or len(weights) == 1:
-        return advance(run, arm_id=run.arm_id or draw_arm(weights, {}), **changes)
+        yield {"arm_id": run.arm_id or draw_arm(weights, {}), "seed": seed}
+        return
     counts = place_holders(design.study).values_list("arm").annotate(Count("pk"))
     with transaction.atomic():
         hold_places(design.study)
-        return advance(run, arm_id=draw_arm(weights, dict(counts)), **changes)
+        yield {"arm_id": draw_arm(weights, dict(counts)), "seed": seed}

@@ -39,7 +39,7 @@ class Owed(NamedTuple):
 
 
 def bonuses_of(study: Study) -> QuerySet[Bonus]:
-    return Bonus.objects.filter(participant__study=study, participant__is_preview=False)
+    return Bonus.objects.filter(participant__in=study.participants.counted())
 
 
 def ledger(study: Study) -> dict[str, Total]:

@@ -1,7 +1,7 @@
 """What a participant's stored answers earn."""
 
 from studies.models import Study, Trial
-from studies.protocol.scoring import bonus_cents
+from studies.protocol.bonus import bonus_cents
 
 
 def earned_cents(study: Study, participant_id: int) -> int:

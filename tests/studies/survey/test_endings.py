@@ -4,12 +4,10 @@ import pytest
 
 from analysis.policies.kinds import PRESETS, Aligned
 from studies.models import Bonus, Demographics, Feedback, Study, Trial
-from studies.protocol.pages import PAGES
-from studies.protocol.scoring import bonus_cents
-from studies.protocol.wording import bonus_rule
+from studies.protocol.bonus import bonus_cents, bonus_rule
 from studies.services.participation.erasure import erase_participant
 from tests.support.factories import make_study
-from tests.support.survey import edit
+from tests.support.survey import PAGES, edit
 from tests.support.walk import enter
 
 pytestmark = pytest.mark.django_db

@@ -5,9 +5,11 @@ from urllib.parse import urlencode
 from wsgiref.util import setup_testing_defaults
 
 import pytest
+from django.core.signals import request_started
 from django.db import OperationalError, connection
 
 from hacal_site.wsgi import application
+from studies.bots.crowd import run_bots
 from studies.models import Trial
 from tests.support.walk import enter
 
@@ -28,7 +30,7 @@ def post(walker, missing_bytes=0, **answers):
     return started[0], dict(started[1]), html.decode()
 
 
-def test_the_shortcut_gives_the_page_and_the_protections_of_the_usual_way(study):
+def test_the_fast_path_gives_the_page_and_the_protections_of_the_usual_way(study):
     walker = enter(study)
     while walker.page.forms:
         status, headers, html = post(walker)
@@ -45,7 +47,7 @@ def test_an_answer_cut_short_is_never_stored(study):
     assert not Trial.objects.exists()
 
 
-def test_after_a_fault_the_answer_takes_the_usual_way_and_is_stored_once(study):
+def test_after_a_fault_the_answer_takes_the_usual_way_and_is_stored_once(study, caplog):
     faults = [OperationalError("the server has restarted")]
 
     def fail_once(execute, *arguments):
@@ -58,3 +60,20 @@ def test_after_a_fault_the_answer_takes_the_usual_way_and_is_stored_once(study):
         status, _, html = post(walker, response=45)
     assert (status, "data-advice" in html, faults) == ("200 OK", True, [])
     assert abs(Trial.objects.get().response_1) == 45
+    [logged] = caplog.records
+    assert (logged.levelname, logged.exc_info[0]) == ("WARNING", OperationalError)
+
+
+def test_the_walker_and_the_live_server_send_every_answer_down_the_fast_path(study, live_server, caplog):
+    handled_by_django = []
+
+    def note(environ, **_):
+        handled_by_django.append(environ["REQUEST_METHOD"])
+
+    request_started.connect(note)
+    try:
+        assert enter(study).finish().participant.state == "completed"
+        assert run_bots(study, 1, live_server.url)[0].finished
+    finally:
+        request_started.disconnect(note)
+    assert (set(handled_by_django), caplog.records) == ({"GET"}, [])

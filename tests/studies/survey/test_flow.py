@@ -5,9 +5,8 @@ import pytest
 from django.utils.translation import templatize
 
 from studies.models import Bonus, Demographics, Feedback, Item, Trial
-from studies.protocol.pages import PAGES
 from tests.support.factories import make_study
-from tests.support.survey import edit
+from tests.support.survey import PAGES, edit
 from tests.support.walk import Page, enter
 
 pytestmark = pytest.mark.django_db

@@ -8,8 +8,10 @@ from django.test.utils import CaptureQueriesContext
 from analysis.policies.kinds import PRESETS, Aligned
 from hacal_site.runtime.logs import PrivateFormatter
 from studies.models import Participant, Trial
+from studies.protocol.run import Assignment
 from studies.protocol.schedule import schedule
-from studies.services.participation import run_cache as recall
+from studies.protocol.sequence import compile_steps
+from studies.services.participation import run_cache
 from studies.services.participation.design_cache import design_of
 from tests.support.factories import make_study
 from tests.support.survey import edit, give_pictures
@@ -45,8 +47,8 @@ def test_a_trial_keeps_what_was_on_screen(policy):
 
 def test_order_sides_and_noise_are_even():
     design = design_of(make_study(items=4, trials_per_participant=2))
-    schedules = [schedule(design, seed) for seed in range(2400)]
-    orders = Counter((first.card.key, second.card.key) for first, second in schedules)
+    schedules = [schedule(design, Assignment(None, seed)) for seed in range(2400)]
+    orders = Counter((first.shown.key, second.shown.key) for first, second in schedules)
     assert len(orders) == 12
     assert all(150 < count < 250 for count in orders.values())
     kinds = Counter((first.option_1_on_left, first.noise_direction) for first, _ in schedules)
@@ -60,6 +62,7 @@ def test_a_reload_at_every_step_changes_nothing():
     while walker.page.forms:
         answered, person = walker.submit(), walker.participant
         schedule.cache_clear()
+        compile_steps.cache_clear()
         assert walker.reload().html == answered.html
         assert (walker.participant.arm, walker.participant.step) == (person.arm, person.step)
 
@@ -74,6 +77,42 @@ def test_a_first_answer_cannot_be_changed_after_the_advice(study):
     walker.submit(response=35)
     walker.post(first | {"response": 90})
     assert [(abs(trial.response_1), abs(trial.response_2)) for trial in Trial.objects.all()] == [(20, 35)]
+
+
+@pytest.mark.parametrize("response", [30, -30])
+def test_the_second_answer_follows_the_stored_trial_even_if_the_schedule_changes(response):
+    walker = enter(make_study(items=20)).go_to("trials")
+    advised = walker.submit(response=response)
+    for seed in range(1, 7):
+        Participant.objects.update(seed=seed)
+        assert walker.reload().html == advised.html
+    walker.submit(response=2 * response)
+    trial = Trial.objects.get()
+    assert trial.response_2 == 2 * trial.response_1
+
+
+def test_saving_a_trial_elsewhere_does_not_move_its_participant(study):
+    walker = enter(study).go_to("trials")
+    for _ in range(3):
+        walker.submit()
+    before = Participant.objects.values().get()
+    for trial in Trial.objects.all():
+        trial.save()
+    assert Participant.objects.values().get() == before
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("threshold", [0, None])
+def test_statements_are_prepared_only_if_the_connection_asks_for_it(study, monkeypatch, threshold):
+    def prepared():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT coalesce(sum(generic_plans + custom_plans), 0) FROM pg_prepared_statements")
+            return cursor.fetchone()[0]
+
+    monkeypatch.setattr(connection.connection, "prepare_threshold", threshold)
+    before = prepared()
+    assert enter(study).finish().participant.trials_done == 3
+    assert (prepared() > before) == (threshold is not None)
 
 
 def test_a_stale_tab_never_answers_another_trial(study):
@@ -110,11 +149,11 @@ def test_guessing_at_a_later_step_neither_answers_it_nor_shows_its_advice(study)
 
 def test_a_process_that_missed_some_steps_still_stores_the_right_trial(study):
     walker = enter(study).go_to("trials")
-    long_ago = dict(recall._seen)
+    long_ago = dict(run_cache._runs)
     items = []
     while walker.participant.page == "trials":
         items.append(f"item-{walker.page.between('<p>The number ')}")
-        recall._seen.update(long_ago)
+        run_cache._runs.update(long_ago)
         assert walker.submit().html == walker.reload().html
     assert list(Trial.objects.finished().order_by("position").values_list("item", flat=True)) == items[::2]
 
@@ -142,11 +181,14 @@ def test_an_answer_takes_at_most_three_statements(study, remembers):
     while walker.page.forms:
         page = walker.participant.page
         if not remembers:
-            recall._seen.clear()
+            run_cache._runs.clear()
         with CaptureQueriesContext(connection) as statements:
             walker.submit()
-        counts.setdefault(page, []).append(len(statements))
-    assert len(counts["trials"]) == 6
+        counts.setdefault(page, []).append(
+            sum(not query["sql"].startswith(("BEGIN", "COMMIT")) for query in statements)
+        )
+    # PostgreSQL writes a trial and its participant in one statement, and SQLite in two.
+    assert counts["trials"] == [(connection.vendor == "sqlite") + (1 if remembers else 2)] * 6
     # Finishing is no answer: it scores the trials and writes the bonus.
     assert all(1 <= count <= 3 for page in counts.keys() - {"debrief"} for count in counts[page]), counts
 

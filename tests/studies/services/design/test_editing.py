@@ -11,6 +11,7 @@ from studies.services.checklist import checklist, obstacles
 from studies.services.design import arms
 from studies.services.design import editing as design
 from studies.services.design.status import set_status
+from studies.services.design.study_settings import ITEM_FIELDS, LINKS
 from studies.services.items import editing as items
 from studies.services.monitoring.next_step import next_step, with_progress
 from studies.services.participation.admission import Arrival, admit
@@ -92,12 +93,12 @@ def test_a_clone_is_a_draft_with_its_own_codes_and_owner(study):
     user = make_member(study)
     clone = design.clone_study(study, "clone", user)
     assert (clone.status, clone.true_source, clone.memberships.get().user) == ("draft", "a coin", user)
-    assert list(clone.items.values(*design.ITEM_FIELDS)) == list(study.items.values(*design.ITEM_FIELDS))
+    assert list(clone.items.values(*ITEM_FIELDS)) == list(study.items.values(*ITEM_FIELDS))
     assert (list(clone.keeps_out.all()), list(clone.pooled_with.all())) == ([earlier], [])
     assert clone.code_completed != study.code_completed
 
 
-@pytest.mark.parametrize("link", design.LINKS)
+@pytest.mark.parametrize("link", LINKS)
 def test_links_need_membership_and_the_same_kind_and_keep_what_the_user_cannot_see(study, owner, link):
     hidden, stranger, shared, simulated = make_study(), make_study(), make_study(), make_study(kind="simulated")
     for other in (shared, simulated):

@@ -11,9 +11,11 @@ from django.urls import reverse
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Study
+from studies.services.changes import values_of
 from studies.services.design import editing as design
 from studies.services.design.arms import add_arm
 from studies.services.design.study_file import export_study, import_study
+from studies.services.design.study_settings import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS
 from studies.services.items.stimuli import store_image
 from tests.support.factories import make_participant
 from tests.support.uploads import image_file, send, zip_file
@@ -31,9 +33,9 @@ def study(study):
 
 def contents(study):
     return (
-        design.values_of(Study.objects.get(pk=study.pk), design.COPIED_FIELDS),
-        list(study.arms.values(*design.ARM_FIELDS)),
-        list(study.items.values(*design.ITEM_FIELDS)),
+        values_of(Study.objects.get(pk=study.pk), COPIED_FIELDS),
+        list(study.arms.values(*ARM_FIELDS)),
+        list(study.items.values(*ITEM_FIELDS)),
         [item.image.read() for item in study.items.exclude(image="")],
     )
 
@@ -74,7 +76,7 @@ def test_a_file_that_was_unzipped_and_zipped_again_still_imports(study):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda file: file.update(version=2), "newer HACAL"),
+        (lambda file: file.update(version=3), "newer HACAL"),
         (lambda file: file["study"].update(status="open"), "not known: status"),
         (lambda file: file["study"].update(stated_accuracy=10), "Stated accuracy"),
         (lambda file: file["study"].update(places="many"), "Places"),

@@ -26,7 +26,7 @@ def read(table, files=None, scale=None, toward="option_1"):
 def items_of(*arguments, **options):
     upload = read(*arguments, **options)
     assert upload.table.problems == []
-    return [draft.item for draft in upload.drafts]
+    return [uploaded.item for uploaded in upload.items]
 
 
 def stored_files():
@@ -67,7 +67,7 @@ def test_options_that_are_numbers_are_read_by_text_or_refused_where_that_is_ambi
 def test_right_answers_that_are_all_in_one_column_do_not_give_the_label_away():
     table = HEADER + "".join(f"t{n},wrong {n},right {n},1,{0.9 if n % 4 else 0.3}\n" for n in range(20))
     upload = read(table, scale="probability")
-    items = [draft.item for draft in upload.drafts]
+    items = [uploaded.item for uploaded in upload.items]
     assert sum(item.label for item in items) == 10 and "give it away" in upload.notes[0]
     assert all(item.right_answer.startswith("right") for item in items)
     assert [item.advice * (2 * item.label - 1) for item in items] == [0.8 if n % 4 else -0.4 for n in range(20)]
@@ -167,9 +167,9 @@ def test_the_dry_run_stores_nothing_and_only_its_own_files_can_be_confirmed(clie
 
 def test_files_go_when_no_item_names_them_and_a_refused_upload_leaves_none(study, django_capture_on_commit_callbacks):
     def upload(study, stimuli):
-        drafts = read(FILES + "a.png,N,Y,0\nb.png,N,Y,1", {"a.png": image_file(), "b.png": image_file()}).drafts
+        uploads = read(FILES + "a.png,N,Y,0\nb.png,N,Y,1", {"a.png": image_file(), "b.png": image_file()}).items
         with django_capture_on_commit_callbacks(execute=True):
-            replace_items(study, drafts, StimulusZip(zip_file(stimuli)), None)
+            replace_items(study, uploads, StimulusZip(zip_file(stimuli)), None)
 
     before, sound = stored_files(), {"a.png": image_file(), "b.png": image_file()}
     with pytest.raises(InputError, match=r"b\.png is not an image"):
@@ -189,5 +189,5 @@ def test_files_go_when_no_item_names_them_and_a_refused_upload_leaves_none(study
 
 def test_slips_that_are_not_errors_are_pointed_out():
     upload = read(HEADER + "a,No,Yes,0,0.2\nb,No,Yes,0,0.2\nc,No,Yes,0,n/a\nd,No,yes.,Yes,0.9", scale="probability")
-    assert [draft.item.label for draft in upload.drafts] == [0, 0, 0, 1]
+    assert [uploaded.item.label for uploaded in upload.items] == [0, 0, 0, 1]
     assert "both 'Yes' and 'yes.'" in upload.notes[0] and "missing for 1 of the items, first item-3" in upload.notes[1]

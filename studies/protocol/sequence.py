@@ -1,0 +1,66 @@
+"""From a protocol to one participant's list of steps, and the one rule that moves their cursor along it.
+
+The cursor is a page's name and a step within that page, so that adding steps to one page never moves anyone in another.
+"""
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from django.utils import timezone
+
+from studies.models import Study
+from studies.models.participant import State
+from studies.protocol.compiled import Design
+from studies.protocol.run import Assignment, Run
+from studies.protocol.spec import FINISHED, Protocol, parse_protocol
+from studies.protocol.step import Outcome, Page, Step
+
+Cursor = tuple[str, int]
+
+
+class PlacedStep(NamedTuple):
+    page: Page
+    step: Step
+    # None for the last step.
+    following: Cursor | None
+
+
+def pages_of(study: Study) -> list[Page]:
+    """The pages that the study shows, in order."""
+    return [page for page in parse_protocol(study.protocol).pages if page.applies(study)]
+
+
+@lru_cache(maxsize=32)
+def protocol_of(design: Design) -> Protocol:
+    return parse_protocol(design.study.protocol)
+
+
+@lru_cache(maxsize=1024)
+def compile_steps(design: Design, assignment: Assignment) -> dict[Cursor, PlacedStep]:
+    """Every step for someone with this assignment, in order."""
+    steps = {
+        (page.name, number): (page, step)
+        for page in protocol_of(design).pages
+        if page.applies(design.study)
+        for number, step in enumerate(page.steps(design, assignment))
+    }
+    followers = [*list(steps)[1:], None]
+    return {cursor: PlacedStep(*steps[cursor], after) for cursor, after in zip(steps, followers, strict=True)}
+
+
+def current_step(run: Run) -> PlacedStep:
+    return compile_steps(run.design, run.assignment)[run.page, run.page_step]
+
+
+def transition(run: Run, outcome: Outcome) -> dict[str, Any]:
+    """The columns of the participant's row that change, once their current step has this outcome."""
+    if outcome.ends_as:
+        return outcome.participant | {"state": outcome.ends_as}
+    cursor = (outcome.back_to, 0) if outcome.back_to else current_step(run).following
+    if cursor is None:
+        return outcome.participant | completion()
+    return outcome.participant | {"page": cursor[0], "page_step": cursor[1]}
+
+
+def completion() -> dict[str, Any]:
+    return {"state": State.COMPLETED.value, "page": FINISHED, "page_step": 0, "finished_at": timezone.now()}

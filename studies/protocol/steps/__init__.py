@@ -1,0 +1,1 @@
+"""The kinds of page. Each module lists its own in `PAGES`, and `spec` finds them there."""

@@ -1,0 +1,61 @@
+"""The comprehension check. A wrong answer leads back to the instructions, until the attempts run out."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Literal
+
+from django.utils.translation import gettext as _
+
+from studies.models.participant import State
+from studies.models.study import AdviceSource
+from studies.protocol.compiled import Design
+from studies.protocol.question_kinds import Choice, read_answers
+from studies.protocol.run import Run
+from studies.protocol.step import Form, Outcome, Page, Screen, SimplePage, SimulatedPerson, SimulatedReply
+
+
+class Check(SimplePage):
+    kind: Literal["check"] = "check"
+    name: Literal["check"] = "check"
+    # The name of the instructions page that a wrong answer leads to.
+    retry_from: str
+
+    @property
+    def label(self) -> str:
+        return "Comprehension check"
+
+    def check_place(self, earlier: Sequence[Page]) -> None:
+        if not any(page.kind == "instructions" and page.name == self.retry_from for page in earlier):
+            raise ValueError("retry_from must be the name of a page of instructions before the check")
+        # Going back over the trials would ask for answers that are already stored.
+        if any(page.is_task for page in earlier):
+            raise ValueError("The check must come before the trials")
+
+    def show(self, design: Design) -> Screen:
+        return Screen("questions", _("A quick check"), {"questions": [_question()]})
+
+    def read(self, run: Run, form: Form) -> Outcome:
+        study, attempts = run.design.study, run.check_attempts + 1
+        counted = {"check_attempts": attempts}
+        if read_answers([_question()], form)["source"] == study.advice_source:
+            return Outcome(participant=counted)
+        if attempts < study.check_attempts:
+            return Outcome(participant=counted, back_to=self.retry_from)
+        return Outcome(participant=counted, ends_as=State.FAILED_CHECK.value)
+
+    def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
+        return SimulatedReply(_question().fill(simulated.design.study.advice_source))
+
+
+@cache
+def _question() -> Choice:
+    sources = {
+        AdviceSource.AI.value: _("An AI"),
+        AdviceSource.PEOPLE.value: _("Other people"),
+        "researchers": _("The researchers"),
+        AdviceSource.NONE.value: _("Nobody: I answer on my own"),
+    }
+    return Choice("source", _("Who will advise you in this study?"), sources, required=True)
+
+
+PAGES = [Check]

@@ -1,0 +1,118 @@
+"""The questions asked before and after the trials (the paper's Appendices E and F)."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from django.db import models
+from django.utils.translation import gettext as _
+
+from studies.models import Demographics, Feedback, Study
+from studies.models.study import AdviceSource
+from studies.protocol.compiled import Design
+from studies.protocol.question_kinds import Choice, FreeText, Ladder, Number, Question, Slider, read_answers
+from studies.protocol.run import Run
+from studies.protocol.step import Answers, Form, Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
+
+LABELS = {
+    "belief": "Prior belief",
+    "ratings": "Helpfulness and trust",
+    "about_you": "Demographics",
+    "problems": "Problems",
+}
+
+
+@dataclass(frozen=True)
+class QuestionSet:
+    title: str
+    # Each question's name is a column of this table.
+    model: type[models.Model]
+    questions: list[Question]
+    needs_advice: bool = False
+
+
+class Questionnaire(SimplePage):
+    kind: Literal["questionnaire"] = "questionnaire"
+    name: Literal["belief", "ratings", "about_you", "problems"]
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.name]
+
+    def question_set(self, study: Study) -> QuestionSet:
+        return question_sets(study.advice_source)[self.name]
+
+    def applies(self, study: Study) -> bool:
+        return study.gives_advice or not self.question_set(study).needs_advice
+
+    def show(self, design: Design) -> Screen:
+        asked = self.question_set(design.study)
+        return Screen("questions", asked.title, {"questions": asked.questions})
+
+    def read(self, run: Run, form: Form) -> Outcome:
+        asked = self.question_set(run.design.study)
+        return Outcome(Answers(asked.model, read_answers(asked.questions, form)))
+
+    def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
+        traits = simulated.person.demographics
+        # Those who expect more of the AI also rate its advice more highly.
+        answers = traits | dict.fromkeys(["helpfulness", "trust"], (traits["ai_belief"] + 1) / 2)
+        form: dict[str, Any] = {}
+        for question in self.question_set(simulated.design.study).questions:
+            form |= question.fill(answers.get(question.name))
+        return SimulatedReply(form)
+
+
+@cache
+def question_sets(advice_source: str) -> dict[str, QuestionSet]:
+    ratings: list[Question] = [
+        Slider("helpfulness", _("How helpful was the advice?"), _("Not at all"), _("Very helpful")),
+        Slider("trust", _("How much did you trust the advice?"), _("Not at all"), _("Completely")),
+    ]
+    problem = _("If something was broken or unclear, please tell us. Otherwise, leave this empty.")
+    return {
+        "belief": QuestionSet(_("Before you start"), Demographics, [_belief(advice_source)], needs_advice=True),
+        "ratings": QuestionSet(_("About the advice"), Feedback, ratings, needs_advice=True),
+        "about_you": QuestionSet(_("About you"), Demographics, _about_you()),
+        "problems": QuestionSet(_("Did anything go wrong?"), Feedback, [FreeText("problem", problem, max_length=5000)]),
+    }
+
+
+def _belief(advice_source: str) -> Question:
+    if advice_source == AdviceSource.PEOPLE:
+        belief = _("Who do you think would do better at this task: your advisers, or the average person without help?")
+        adviser = _("My advisers")
+    else:
+        belief = _("Who do you think would do better at this task: the AI, or the average person without help?")
+        adviser = _("The AI")
+    return Slider("ai_belief", belief, _("The average person"), adviser, signed=True)
+
+
+def _about_you() -> list[Question]:
+    education = {
+        2: _("No formal qualifications"),
+        3: _("Secondary education (e.g. GED/GCSE)"),
+        4: _("High school diploma/A-levels"),
+        5: _("Technical/community college"),
+        6: _("Undergraduate degree (BA/BSc/other)"),
+        7: _("Graduate degree (MA/MSc/MPhil/other)"),
+        8: _("Doctorate degree (PhD/other)"),
+        1: _("Don't know / not applicable"),
+    }
+    rungs = {rung: str(rung) for rung in range(10, 0, -1)} | {10: _("10: best off"), 1: _("1: worst off")}
+    ladder = _(
+        "Picture society as a ladder. Those at the top have the most money, the most education and the best jobs. "
+        "Those at the bottom have the least money and education, and the worst jobs or none."
+    )
+    presence = _("How often do you use AI systems, in everyday life or at work?")
+    return [
+        Slider("ai_presence", presence, _("Never"), _("All the time")),
+        Number("age", _("How old are you?"), low=18, high=120),
+        Choice("sex", _("What is your sex?"), {"female": _("Female"), "male": _("Male")}),
+        Choice("programming", _("Have you any experience of computer programming?"), {"yes": _("Yes"), "no": _("No")}),
+        Choice("education", _("What is the highest level of education that you have completed?"), education),
+        Ladder("socioeconomic_status", _("Where would you put yourself on this ladder?"), rungs, hint=ladder),
+    ]
+
+
+PAGES = [Questionnaire]

@@ -1,0 +1,107 @@
+"""Each setting of a study, declared once. Forms, freezing, clones, the study file and the API follow this."""
+
+from typing import NamedTuple
+
+from studies.models import Arm, Item, Study
+
+
+class Setting(NamedTuple):
+    # A field of `Study`.
+    name: str
+    # For forms, where the field's own name or help text will not do.
+    label: str = ""
+    help: str = ""
+    # Whether it is fixed once the study has participants: what they are told, asked or promised, and what is tested.
+    frozen: bool = False
+    # Whether clones and the study file carry it.
+    copied: bool = True
+    in_api: bool = False
+
+
+# By the heading that they have on the Settings page.
+SECTIONS = {
+    "The study": [
+        Setting("title", in_api=True),
+        Setting("contact"),
+        Setting("question", frozen=True, in_api=True),
+        Setting("trials_per_participant", frozen=True, in_api=True),
+        Setting("check_attempts", "Attempts at the check", frozen=True),
+        Setting(
+            "primary_outcome",
+            help="The one measure on which arms are judged. The others are secondary.",
+            frozen=True,
+            in_api=True,
+        ),
+    ],
+    "The advice": [
+        Setting(
+            "advice_source",
+            "Stated source of the advice",
+            "A norming study collects unaided answers, whose means can be another study's advice.",
+            frozen=True,
+            in_api=True,
+        ),
+        Setting("stated_accuracy", "Stated accuracy (%)", frozen=True, in_api=True),
+        Setting("true_source", "True source"),
+    ],
+    "Recruitment": [
+        Setting("recruitment", frozen=True, in_api=True),
+        Setting("places", in_api=True),
+        Setting("idle_minutes"),
+        Setting(
+            "keeps_out", "Keep out people who took", "Only other studies that you belong to are offered.", copied=False
+        ),
+    ],
+    "Pay": [
+        Setting("currency", frozen=True),
+        Setting("base_pay_cents", "Base pay", "In dollars or pounds, to everyone who finishes."),
+        Setting("expected_minutes"),
+        Setting("bonus_rule", frozen=True),
+        Setting("bonus_max_cents", "Largest bonus", "In dollars or pounds, for a perfect score.", frozen=True),
+        Setting(
+            "bonus_threshold",
+            help="From 0 to 1. A lower score earns no bonus. The proper scoring rule ignores it.",
+            frozen=True,
+        ),
+    ],
+    "Completion codes for Prolific": [
+        Setting("code_completed", "Completed", copied=False),
+        Setting("code_no_consent", "No consent", copied=False),
+        Setting("code_failed_check", "Failed the check", copied=False),
+        Setting("code_full", "Study full", copied=False),
+    ],
+    "Analysis": [
+        Setting(
+            "pooled_with",
+            "Pool trials with",
+            "Their trials join this study's in training and reports, as tasks.",
+            copied=False,
+        ),
+    ],
+}
+SET_ELSEWHERE = [
+    Setting("protocol", frozen=True, in_api=True),
+    Setting("texts", frozen=True),
+    Setting("analysis_settings", in_api=True),
+    Setting("retrain_every", in_api=True),
+]
+SET_AT_CREATION = [
+    Setting(
+        "slug",
+        "Short name",
+        "It goes in the study's link, and cannot be changed. Letters, digits and hyphens.",
+        copied=False,
+        in_api=True,
+    ),
+    Setting("kind", "Participants", "A simulated study is taken by bots, and never mixes with real ones.", in_api=True),
+]
+EDITABLE = [*(setting for section in SECTIONS.values() for setting in section), *SET_ELSEWHERE]
+SETTINGS = SET_AT_CREATION + EDITABLE
+
+FROZEN_FIELDS = [setting.name for setting in SETTINGS if setting.frozen]
+COPIED_FIELDS = [setting.name for setting in SETTINGS if setting.copied]
+LINKS = [field.name for field in Study._meta.many_to_many]
+
+# Clones, the study file and the API carry every field of an arm and of an item. An image is handled as a file.
+ARM_FIELDS = [field.name for field in Arm._meta.fields if field.name not in ("id", "study")]
+ITEM_FIELDS = [field.name for field in Item._meta.fields if field.name not in ("id", "study", "image")]

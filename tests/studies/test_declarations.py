@@ -1,0 +1,34 @@
+"""Where one thing has to be named in several places, these tests hold the places together."""
+
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA
+from analysis.tables.demographics import DEMOGRAPHICS
+from studies.models import Demographics, Study, Trial
+from studies.protocol.steps.questionnaire import question_sets
+from studies.services.data import codebook
+from studies.services.design.study_file import ArmRecord, ItemRecord
+from studies.services.design.study_settings import ARM_FIELDS, ITEM_FIELDS, SETTINGS
+
+
+def fields_of(model):
+    return {field.name for field in [*model._meta.fields, *model._meta.many_to_many] if not field.primary_key}
+
+
+def test_every_field_of_a_study_is_declared_as_a_setting():
+    names = [setting.name for setting in SETTINGS]
+    assert sorted(names) == sorted(fields_of(Study) - {"status", "created_at", "revision"})
+
+
+def test_the_study_file_has_every_field_of_an_arm_and_an_item():
+    assert set(ArmRecord.model_fields) == set(ARM_FIELDS)
+    assert set(ItemRecord.model_fields) == {*ITEM_FIELDS, "image"}
+
+
+def test_every_demographic_is_asked_stored_read_and_exported():
+    sets = question_sets("ai").values()
+    asked = {question.name for each in sets if each.model is Demographics for question in each.questions}
+    read, exported = ({column.name for column in columns} for columns in (DEMOGRAPHICS, codebook.DEMOGRAPHICS))
+    assert set(DEMOGRAPHIC_SCHEMA) == asked == fields_of(Demographics) == read == exported
+
+
+def test_every_column_of_a_trial_is_in_the_codebook():
+    assert {column.name for column in codebook.TRIAL_COLUMNS} == fields_of(Trial) - {"participant"}
