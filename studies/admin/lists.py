@@ -1,4 +1,4 @@
-"""The admin's own lists, across studies. They only find things: each row leads to a study's pages."""
+"""The admin's lists across studies. They are read-only, and each row links to a study's own pages."""
 
 from typing import Any
 
@@ -46,7 +46,7 @@ class MembersList(admin.ModelAdmin):
         return False
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """By default any column can be filtered on from the address bar, private links included."""
+        """Allow only the listed filters. By default, the address bar could filter on any column, even private links."""
         return lookup.removesuffix("__exact") in self.list_filter
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:

@@ -25,7 +25,7 @@ def data_of(request: Request, limit: int = MAX_JSON_BYTES) -> Any:
 
 
 class JSONParser(parsers.BaseParser):
-    """Quicker than DRF's, and it refuses the endless nesting and broken Unicode that would crash later on."""
+    """Faster than DRF's parser. It also refuses very deep nesting and invalid Unicode, which would crash later code."""
 
     media_type = "application/json"
 

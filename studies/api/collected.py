@@ -46,7 +46,7 @@ FIELD_TYPES: dict[Any, Any] = {
 
 
 def described(name: str, columns: Sequence[Column]) -> Any:
-    """A page of such rows, for the schema."""
+    """Describe a list of rows with these columns, for the OpenAPI schema."""
     row = {each.name: FIELD_TYPES[each.dtype](allow_null=True, help_text=each.meaning) for each in columns}
     return inline_serializer(name, row, many=True)
 
@@ -93,7 +93,7 @@ class TrialFilter(FilterSet):
 
 
 class CSVChoice(JSONRenderer):
-    """Lets a client ask for CSV. The trials are streamed past it, so all that it ever renders is an error."""
+    """Lets a client ask for CSV. The view streams the trials itself, so this only ever renders errors."""
 
     media_type = "text/csv"
     format = "csv"

@@ -30,7 +30,7 @@ class NewestFirst(Pages):
 
 class Filters(DjangoFilterBackend):
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: APIView) -> QuerySet[Any]:
-        """A misspelt filter is refused, since ignoring it would pass off every row as a match."""
+        """A misspelt filter is refused, since ignoring it would return every row as a match."""
         filterset = self.get_filterset_class(view, queryset)
         known = [*(filterset.base_filters if filterset else []), "cursor", "page_size", "format"]
         if unknown := request.query_params.keys() - known:

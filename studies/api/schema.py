@@ -21,7 +21,7 @@ FAILURE = OpenApiResponse(Error, "A fault (500), or the database is away (503)."
 
 class Schema(AutoSchema):
     def get_tags(self) -> list[str]:
-        """What follows the study in the path, or else the first part: `trials`, `studies`."""
+        """Group routes by the part of the path after the study, such as `trials`, or else by the first part."""
         parts = self.path.strip("/").split("/")[2:]
         return [parts[2] if len(parts) > 2 else parts[0]]
 
@@ -50,5 +50,5 @@ def _document() -> bytes:
 
 @require_safe
 def schema_view(request: HttpRequest) -> HttpResponse:
-    """Anyone may ask, so it is built only once."""
+    """The schema needs no token, so it is built once and cached."""
     return HttpResponse(_document(), content_type="application/json")

@@ -56,7 +56,7 @@ def run_bots(
 
 
 class Visit:
-    """One connection to the site, which outlasts a restart of the server."""
+    """A connection to the site. It retries, so a bot survives a restart of the server."""
 
     def __init__(self, url: str, key: str) -> None:
         try:

@@ -14,7 +14,7 @@ class BonusBatch(models.Model):
 
 
 class Bonus(models.Model):
-    """Written once, when a person who counts finishes. It outlives withdrawal, since they are still owed it."""
+    """Written once, when a participant finishes. It is kept if they withdraw, since they are still owed it."""
 
     participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
     cents = models.PositiveIntegerField()

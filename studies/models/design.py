@@ -12,7 +12,7 @@ def identity_policy() -> dict[str, object]:
 class Arm(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="arms")
     name = models.CharField(max_length=200)
-    # A copy, with no link to the job that made it: retraining never changes an arm. Null where trials were imported.
+    # A copy of the policy, so that retraining never changes an arm. It is null if the arm's trials were imported.
     policy = models.JSONField(default=identity_policy, null=True)
     weight = models.PositiveSmallIntegerField(default=1, help_text="Arms fill in proportion to their weights.")
     noise = models.FloatField(
@@ -44,9 +44,9 @@ class Item(models.Model):
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=20, choices=StimulusKind)
     question = models.CharField(max_length=300, blank=True)
-    # The stimulus of a text item; the text alternative of an image.
+    # For a text item, the stimulus. For an image, its text alternative.
     text = models.TextField(blank=True)
-    # [[name, value], ...]: a list, since PostgreSQL reorders the keys of an object.
+    # Pairs of a name and a value. It is a list because PostgreSQL reorders the keys of a JSON object.
     fields = models.JSONField(default=list, blank=True)
     image = models.FileField(upload_to="stimuli", blank=True)
     option_0 = models.CharField(max_length=200)

@@ -57,7 +57,7 @@ class Participant(models.Model):
     token = models.CharField(max_length=64, unique=True, default=private_token, editable=False)
     pseudonym = models.CharField(max_length=32, unique=True, default=pseudonym, editable=False)
 
-    # The Prolific id, or the name in an imported file, which may well be one.
+    # The Prolific id, or the person's name in an imported file. Treat either as identifying.
     platform_id = models.CharField(max_length=200, blank=True, db_index=True)
     platform_study_id = models.CharField(max_length=64, blank=True)
     submission_id = models.CharField(max_length=64, blank=True)
@@ -72,13 +72,13 @@ class Participant(models.Model):
     step = models.PositiveIntegerField(default=0)
     check_attempts = models.PositiveSmallIntegerField(default=0)
     arm = models.ForeignKey(Arm, models.PROTECT, null=True, blank=True, related_name="participants")
-    # Drawn with the arm. The order of items, their sides and the noise all follow from it.
+    # Drawn with the arm, and 0 until then. Everything random in the person's trials follows from it.
     seed = models.BigIntegerField(default=0, editable=False)
-    # Tells a preview that the items or arms have changed since it began.
+    # `Design.key` when the run began. A preview has to start again if the key changes.
     design_key = models.CharField(max_length=32, blank=True, editable=False)
-    # Held only between the two practice answers, on the screen's scale.
+    # The first practice answer, kept only until the second is given.
     practice_answer = models.SmallIntegerField(null=True, editable=False)
-    # Finished trials. Trials are never edited, so this tells cheaply whether a study's data has changed.
+    # Trials with both answers. Trials are never edited, so this is a cheap way to tell that the data has changed.
     trials_done = models.PositiveIntegerField(default=0)
     exclusion_reason = models.CharField(max_length=300, blank=True)
 

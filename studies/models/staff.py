@@ -27,7 +27,7 @@ class Membership(models.Model):
 
 class AuditEntry(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="audit_entries")
-    # A name, not a link, so that the entry outlives the account. Empty for a command or the system.
+    # Not a foreign key, so that the entry survives the account's deletion. Empty for a command or the system.
     username = models.CharField(max_length=150, blank=True)
     action = models.TextField()
     at = models.DateTimeField(auto_now_add=True)

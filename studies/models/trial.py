@@ -22,7 +22,7 @@ class Trial(models.Model):
     # The unique constraint's index serves look-ups by participant.
     participant = models.ForeignKey(Participant, models.PROTECT, related_name="trials", db_index=False)
     position = models.IntegerField()
-    # Names, not links: an imported trial has no stimulus, and its person may have met several tasks or arms.
+    # Not foreign keys, because an imported trial has no stored item, and its person may have been in several arms.
     task = models.CharField(max_length=200, blank=True)
     arm = models.CharField(max_length=200, blank=True)
     item = models.CharField(max_length=200, blank=True)
@@ -35,7 +35,7 @@ class Trial(models.Model):
     advice_shown = models.SmallIntegerField(null=True)
     response_2 = models.SmallIntegerField(null=True)
 
-    # The server's clock, then the browser's count from the moment the step could be answered.
+    # Times are by the server's clock. The browser counts the milliseconds from when the step could be answered.
     started_at = models.DateTimeField(null=True)
     response_1_at = models.DateTimeField(null=True)
     response_2_at = models.DateTimeField(null=True)

@@ -1,4 +1,4 @@
-"""What a set of items is like: its label balance, and how good its advice is."""
+"""The label balance of a set of items, and the accuracy and calibration of their advice."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -13,5 +13,5 @@ def money(cents: int, currency: str) -> str:
 
 
 def hourly_cents(cents: float, minutes: float) -> int:
-    """Rounded down, so that a rate just under a minimum never looks like it."""
+    """Rounded down, so that a rate just under a minimum never appears to meet it."""
     return int(cents * 60 / minutes)

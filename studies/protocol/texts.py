@@ -86,7 +86,7 @@ def unknown_placeholders(markdown: str) -> list[str]:
 
 
 def render_texts(replacements: dict[str, str], values: dict[str, str]) -> dict[str, str]:
-    """Every text as safe HTML. Values go in after the Markdown is read, so they stay plain text."""
+    """Every text as safe HTML. Placeholders are filled in after the Markdown is rendered, so values stay plain text."""
     return {
         key: PLACEHOLDER.sub(
             lambda found: escape(values.get(found[1], found[0])),

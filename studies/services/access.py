@@ -24,7 +24,7 @@ def has_role(user: Visitor, study: Study, role: Role) -> bool:
 
 
 def study_for(user: Visitor, slug: str, role: Role = Role.VIEWER) -> Study:
-    """The study, or 404 for an outsider, who should not learn that it exists, or 403 for too low a role."""
+    """Raises 404 for an outsider, who should not learn that the study exists, and 403 for too low a role."""
     study = get_object_or_404(studies_for(user), slug=slug)
     if role > Role.VIEWER and not has_role(user, study, role):
         raise PermissionDenied(f"This needs the role of {role.label.lower()} in the study.")

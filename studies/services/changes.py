@@ -1,3 +1,5 @@
+"""What every change to a study goes through: locking, the frozen design, validation and the log."""
+
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,9 +17,9 @@ from studies.services.checklist import obstacles
 
 
 def lock_study(study: Study) -> Study:
-    """The study as it is now, held until the transaction ends.
+    """Read the study afresh, and lock it until the transaction ends.
 
-    A new participant's foreign key needs a share of this lock, so nobody enters between a check and its change.
+    Inserting a participant waits for this lock, so nobody can enter between a check and the change that it allows.
     """
     return Study.objects.select_for_update().get(pk=study.pk)
 
@@ -56,7 +58,7 @@ def refuse_if_frozen(study: Study) -> None:
 
 @contextmanager
 def changing(study: Study, user: Visitor | None, action: str, *, design: bool = True) -> Iterator[Study]:
-    """Hold the study for one logged change. An open study must stay as ready for people as it was."""
+    """Lock the study for one logged change. The change is refused if it would leave an open study unfit to open."""
     with transaction.atomic():
         current = lock_study(study)
         if design:

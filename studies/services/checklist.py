@@ -1,4 +1,4 @@
-"""Whether a study is ready for people, and its way from draft to closed."""
+"""The checklist that says whether a study is ready to open."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ ACCURACY_TOLERANCE = 0.1
 class Check:
     text: str
     passed: bool
-    # The URL name of the admin page that puts it right.
+    # The URL name of the admin page where staff can fix it.
     page: str
     required: bool = True
 

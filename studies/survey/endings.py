@@ -115,7 +115,7 @@ def ending_screen(run: Run) -> Screen:
         owed = completion_screen(design, bonus_of(run)).context
         screen.context = owed | {"message": screen.context["message"]}
     if run.page != FIRST_PAGE:
-        # They have been told about the advice, and would otherwise miss the debrief.
+        # Anyone past the consent form may have been told about the advice, so show them the debrief here.
         screen.context |= debrief_of(design, run.assignment.arm)
     return screen
 

@@ -37,7 +37,7 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _enter(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:
-    """Only a press of the button, or a link that names one submission, takes a place. A link previewer takes none."""
+    """Only the Start button or a link with a submission id takes a place, so a chat app's link preview takes none."""
     asks_id = study.recruitment == Recruitment.PROLIFIC and not arrival.platform_id
     if request.method == "POST":
         if asks_id:

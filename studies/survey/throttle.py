@@ -1,4 +1,4 @@
-"""A limit on entries from one address, far above a classroom or a rush of 500.
+"""A limit on entries from one address. It is high enough for a classroom, or 500 people behind one proxy.
 
 Each process counts for itself, in memory, so that entry depends on no other service and no address is stored.
 """

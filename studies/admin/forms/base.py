@@ -10,7 +10,7 @@ MAX_TABLE_BYTES = 20_000_000
 
 
 class EditForm(forms.Form):
-    """Remembers what it showed, so that it writes back only what this person changed, never a colleague's edit."""
+    """Saves only the fields that this person changed, so that it never undoes a colleague's edit."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -22,7 +22,7 @@ class EditForm(forms.Form):
         self.fields |= fields
 
     def lock(self, names: Collection[str]) -> None:
-        """Grey fields out. One sent from an older copy of the page still goes to the service, which refuses aloud."""
+        """Disable fields. If an older copy of the page sends one, it still reaches the service, which explains why not."""
         for name in self.fields.keys() & set(names) - self.data.keys():
             self.fields[name].disabled = True
 

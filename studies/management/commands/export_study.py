@@ -15,7 +15,7 @@ class Command(base.Command):
         parser.add_argument("file", type=Path)
 
     def handle(self, slug: str, file: Path, **options: Any) -> None:
-        # Whole before it is written, so that a failure leaves an earlier file alone.
+        # Build the zip in memory first, so that a failure does not damage an existing file.
         content = BytesIO()
         export_study(base.study_named(slug), content)
         file.write_bytes(content.getbuffer())

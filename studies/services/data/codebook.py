@@ -92,7 +92,7 @@ def tables(restricted: bool) -> dict[str, list[Column]]:
         "participants": allowed([PARTICIPANT, *PARTICIPANT_COLUMNS], restricted),
         "items": ITEM_COLUMNS,
     }
-    # Under another name, so that this table is never taken for the one to analyse.
+    # Rename the participant column, so that the table of excluded trials cannot be analysed by mistake.
     excluded = [
         PARTICIPANT._replace(name="excluded_participant", meaning="An excluded person's pseudonym."),
         *trials[1:],

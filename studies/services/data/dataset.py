@@ -38,7 +38,7 @@ def load_trials(study: Study) -> Trials:
 
 def _table_of(study: Study, pooled: bool) -> pl.DataFrame:
     trials = trial_frame(analysed_trials(study))
-    # A Prolific id is one person in every study, and so one unit of every split. A name from a file is not.
+    # A Prolific id is the same person in every pooled study. A name from an imported file may not be.
     people = pl.DataFrame(
         [
             (pk, str(pk) if imported or not platform_id else f"id {platform_id}", *demographics)
@@ -56,7 +56,7 @@ def _table_of(study: Study, pooled: bool) -> pl.DataFrame:
 
 
 def data_marker(study: Study) -> str:
-    """Changes whenever the study's data does, without reading a trial."""
+    """A hash that changes whenever the study's data does. Computing it reads no trials."""
     assigned = Q(arm__isnull=False) | Q(trials_done__gt=0)
     people = Participant.objects.counted().filter(assigned, study__in=pool_of(study)).order_by("pk")
     rows = people.values_list("pk", "state", "trials_done", "exclusion_reason", "consent_revoked", *DEMOGRAPHIC_FIELDS)

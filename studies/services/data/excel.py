@@ -35,7 +35,7 @@ def _new_sheet(book: Workbook, name: str, header: list[str]) -> Worksheet:
 
 
 def _write_rows(sheet: Worksheet, frame: pl.DataFrame, first_row: int) -> None:
-    # Chosen by the column's type, so that no text is ever taken for a formula. Each returns non-zero if it cuts.
+    # Write by the column's type, so that text is never taken for a formula. A writer returns non-zero if it truncates.
     by_type: dict[object, Any] = {pl.String: sheet.write_string, pl.Boolean: sheet.write_boolean}
     writers = [by_type.get(type(dtype), sheet.write_number) for dtype in frame.dtypes]
     for row, values in enumerate(frame.iter_rows(), start=first_row):

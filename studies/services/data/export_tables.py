@@ -50,7 +50,7 @@ class Export:
     def _batches(self) -> Iterator[list[int]]:
         people = list(exported_people(self.study, self.restricted).order_by("pk").values_list("pk", "trials_done"))
         if self.fresh_ids:
-            # The order of arrival could be matched against Prolific's records.
+            # Shuffle, since the order of arrival could be matched against Prolific's records.
             secrets.SystemRandom().shuffle(people)
         load = accumulate(max(trials, TRIALS_AT_A_TIME // PEOPLE_AT_A_TIME) for _, trials in people)
         for _, batch in groupby(zip(people, load, strict=True), key=lambda pair: pair[1] // TRIALS_AT_A_TIME):
@@ -60,7 +60,7 @@ class Export:
         columns = allowed(codebook.TRIAL_COLUMNS, self.restricted)
         trials = _frame(self.trials.filter(participant__in=keys), "participant", columns).sort("task", "position")
         trials = from_hundredths(trials)
-        # After the trials, so that someone who withdraws during a long export is left out.
+        # Read the people after their trials, so that someone who withdraws during a long export is left out.
         people = self._people(keys)
         rows = people.drop("arm").join(trials, on="key", maintain_order="left_right")
         names = [column.name for column in codebook.tables(self.restricted)["trials"]]

@@ -1,4 +1,4 @@
-"""Exports as CSV and Excel. None is stored, so an erasure has nothing to chase."""
+"""Exports as CSV and Excel. None is stored, so an erasure has no copies to delete."""
 
 import codecs
 import io
@@ -21,7 +21,7 @@ from studies.services.data.export_tables import Export, Part, exported_people, e
 
 EXCEL_ROWS = 1_048_575
 BLOCK_BYTES = 2**20
-# An open quotation, which CSV readers refuse, for a server or proxy that ends a failed stream as if it were whole.
+# A proxy may end a failed stream as if it were complete. This unclosed quotation makes CSV readers refuse the file.
 BROKEN_OFF = b'"THE EXPORT FAILED HERE AND IS INCOMPLETE'
 
 
@@ -47,7 +47,7 @@ def csv_archive(study: Study, user: Visitor, *, restricted: bool = False) -> Ite
 
 
 def workbook(study: Study, user: Visitor, *, restricted: bool = False) -> IO[bytes]:
-    """An Excel workbook, in a nameless file that vanishes when it is closed."""
+    """An Excel workbook, in a temporary file that is deleted when it is closed."""
     if exported_trials(study).filter(participant__in=exported_people(study, restricted)).count() > EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds {EXCEL_ROWS:,} trials, and this study has more. Export it as CSV.")
     return write_workbook(_authorised_parts(study, user, restricted, "Excel"))

@@ -19,7 +19,7 @@ NAMES_IN_A_QUERY = 900
 
 
 def new_imported_study(user: Visitor | None, slug: str, kind: str, title: str = "") -> Study:
-    """It is closed, since it has no survey."""
+    """A study to hold imported trials. It is closed, since it has no survey."""
     return new_study(user, "Created the study", slug=slug, title=title or slug, kind=kind, status=Status.CLOSED)
 
 

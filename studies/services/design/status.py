@@ -1,4 +1,4 @@
-"""A study's way from draft to closed."""
+"""Opening, pausing and closing a study."""
 
 from django.db import transaction
 

@@ -53,7 +53,7 @@ class ItemRecord(Record):
 
 
 class StudyRecord(Record):
-    """The other keys are the study's own fields, which its model checks."""
+    """Any other key is a field of `Study`, and the model validates it."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, str | int | float]

@@ -1,4 +1,4 @@
-"""Reading the items table and its zip. Nothing is stored here, so this is also the dry run."""
+"""Reading the items table and its zip. Nothing is stored here, so the dry run uses the same code."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -92,7 +92,7 @@ def _advice(table: Table, scale: Scale | None) -> pl.Series:
 
 
 def _labels(table: Table) -> pl.Series:
-    """A label is the right option's text, or its number. One table must not leave the choice open."""
+    """A label is the right option's text, or its number. Labels that could be read either way are flagged."""
     by_text, by_number = [], []
     for label, *options in table.frame.select("label", "option_0", "option_1").fill_null("").iter_rows():
         folded = [wording(option) for option in options]

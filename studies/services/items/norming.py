@@ -51,7 +51,7 @@ def read_norms(study: Study, source: Study, user: Visitor | None) -> Norms:
             norms.problems.append(f"Item {item}: in {source} it has another stimulus, other options or another answer.")
         else:
             mean, count = means[item.name]
-            # With the same two options and the same right answer, unlike labels mean the other order.
+            # The options and the right answer match, so a different label means that the options are swapped.
             item.advice = round(float(mean if item.label == twin.label else -mean) / 100, 6) + 0.0
             counts.append(count)
     if counts and min(counts) < FEW_ANSWERS:

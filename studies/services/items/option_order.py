@@ -10,12 +10,12 @@ LOPSIDED = 0.6
 
 
 def wording(option: str) -> str:
-    """What two ways of typing one option share. Signs count, since <50 is not >50."""
+    """An option's text without differences of case or a final full stop. Symbols are kept, since <50 is not >50."""
     return unicodedata.normalize("NFKC", option).casefold().rstrip(".")
 
 
 def swap_options(item: Item) -> None:
-    """The same item, the other way round. Participants see no difference, since sides are drawn for each trial."""
+    """Exchange option 0 and option 1. Participants see no difference, since sides are drawn for each trial."""
     item.option_0, item.option_1, item.label = item.option_1, item.option_0, 1 - item.label
     if item.advice:
         item.advice = -item.advice
@@ -27,7 +27,7 @@ def order_options(items: Sequence[Item]) -> str:
     pairs = {frozenset((wording(item.option_0), wording(item.option_1))) for item in items}
     answers = {wording(item.right_answer) for item in items}
     if len(pairs) == 1 and len(answers) == 2:
-        # One question throughout: an uneven balance is then a fact about the task, and is kept.
+        # Every item has the same two options, so uneven labels are the task's base rate and must be kept.
         swapped = [item for item in items if wording(item.option_0) != wording(items[0].option_0)]
         reason = "so that every item has them in the same order"
     else:

@@ -15,7 +15,7 @@ HEADER = ["item", "file", "text", "option_0", "option_1", "label", "advice", "pr
 
 
 def starter_table(stimuli: StimulusZip | None) -> bytes:
-    """A row for each stimulus. Folders are taken to be right answers, and each other folder in turn the wrong one."""
+    """A row for each stimulus. Its folder names the right answer, and the other folders take turns as the wrong one."""
     paths = sorted(filter(kind_of, stimuli.files), key=_natural_order) if stimuli else []
     if stimuli and not paths:
         raise InputError("The zip holds no image, .txt or .json file.")

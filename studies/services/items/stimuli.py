@@ -1,6 +1,6 @@
 """Stimulus files: images re-encoded without metadata, texts, and records of fields.
 
-Each refusal is worded to follow the name of the file.
+Each error message is the rest of a sentence, which the caller begins with the file's name.
 """
 
 import io
@@ -90,7 +90,7 @@ def encode_image(data: bytes, side: int = LONGEST_SIDE) -> bytes:
 
 
 def _is_bare_jpeg(image: Image.Image, data: bytes) -> bool:
-    """Such a file is kept as it is, so that a stimulus does not blur a little each time its study is moved."""
+    """Whether it is a JPEG with no metadata. Those are not re-encoded, which would blur them at every import."""
     segments = [name for name, _ in getattr(image, "applist", [])]
     return image.format == "JPEG" and image.mode == "RGB" and segments == ["APP0"] and data.endswith(b"\xff\xd9")
 
@@ -112,12 +112,12 @@ def _in_srgb(image: Image.Image) -> Image.Image:
 
 
 def store_image(data: bytes) -> str:
-    """The name is random, since a browser may see it."""
+    """Store an image under a random name, which cannot hint at its label."""
     return default_storage.save(f"stimuli/{secrets.token_hex(16)}.jpg", ContentFile(encode_image(data)))
 
 
 def delete_unused(names: Iterable[str]) -> None:
-    """Clones share their files, so one goes only when no item names it."""
+    """Delete the files that no item uses. Clones share their files."""
     candidates = set(names) - {""}
     for name in candidates - set(Item.objects.filter(image__in=candidates).values_list("image", flat=True)):
         default_storage.delete(name)

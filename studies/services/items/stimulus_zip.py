@@ -58,7 +58,7 @@ class StimulusZip:
         entry = self.files[path]
         if entry.file_size > MAX_FILE_BYTES:
             raise InputError(f"is larger than the limit of {megabytes(MAX_FILE_BYTES)} for one stimulus.")
-        # The other methods cannot be told to stop at the size that the entry states.
+        # Other compression methods cannot stop at the entry's stated size, so a zip bomb could fill the memory.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("is compressed in an unusual way. Make the zip again with the default settings.")
         try:

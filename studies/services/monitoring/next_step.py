@@ -1,4 +1,4 @@
-"""What a study needs from its staff now. A list of studies gets this in one query."""
+"""What a study needs from its staff now. For a list of studies, this takes one query."""
 
 from typing import Any, NamedTuple
 

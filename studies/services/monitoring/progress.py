@@ -37,7 +37,7 @@ class Pace:
 
 
 def standing(study: Study) -> Case:
-    """A person's state, with those who have fallen silent told apart from those in progress."""
+    """A person's state, except that an active person who has been idle for too long is `DROPPED_OUT`."""
     return Case(When(dropped_out(study), then=Value(DROPPED_OUT)), default="state", output_field=CharField())
 
 
@@ -61,7 +61,7 @@ class Census:
         return [(name, [self._by_arm[key, state] for state in STANDINGS]) for key, name in arms]
 
     def by_page(self) -> list[PageCount]:
-        """How many came as far as each page, and how many of those went no further and have left."""
+        """The funnel: how many people reached each page, and how many left the study there."""
         counts, reached = [], 0
         labels = {page.name: page.label for page in pages_of(self._study)} | {FINISHED: "Completion"}
         for page in reversed(labels):

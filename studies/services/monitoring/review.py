@@ -37,7 +37,7 @@ def flags(people: QuerySet[Participant] | Iterable[Participant]) -> dict[int, li
 
 
 def find_people(people: QuerySet[Participant], text: str, user: Visitor) -> QuerySet[Participant]:
-    """By pseudonym or, for editors, by Prolific's ids. Its messages come from the id at email.prolific.com."""
+    """Search by pseudonym or, for editors, by Prolific's ids. An address such as ID@email.prolific.com works too."""
     text = text.replace("\x00", "").strip()
     names = {text, text.lower().partition("@")[0]} - {""}
     by_id = (Q(platform_id__in=names) | Q(submission_id__in=names)) & Q(study__in=studies_for(user, Role.EDITOR))
@@ -51,7 +51,7 @@ def exclude_participant(participant: Participant, reason: str, user: Visitor | N
     if not 0 < len(reason) <= MAX_REASON:
         raise InputError(f"Give a reason for excluding this person, in up to {MAX_REASON} characters.")
     Participant.objects.filter(pk=participant.pk).update(exclusion_reason=reason)
-    # The reason may name the person, and the log outlives an erasure.
+    # The reason is not logged, since it may identify the person and the log survives an erasure.
     log_action(participant.study, user, f"Excluded {participant}")
 
 

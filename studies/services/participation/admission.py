@@ -26,12 +26,12 @@ class Arrival:
     platform_id: str = ""
     platform_study_id: str = ""
     submission_id: str = ""
-    # The same each time that one entry form is sent, so that sending it twice takes one place.
+    # Derived from the entry form, so that sending one form twice takes only one place.
     token: str = ""
     is_bot: bool = False
 
     def is_test_run(self, study: Study) -> bool:
-        """Prolific's Preview sends ids that no real person has."""
+        """Whether the ids are malformed, as those from Prolific's Preview are."""
         ids = filter(None, (self.platform_id, self.platform_study_id, self.submission_id))
         return study.recruitment == Recruitment.PROLIFIC and not all(map(PROLIFIC_ID.fullmatch, ids))
 
@@ -71,7 +71,7 @@ def _enrol(study: Study, arrival: Arrival) -> Participant:
 
 
 def _own_run(study: Study, arrival: Arrival) -> Participant | None:
-    """Many researchers know a person's Prolific id, so it never resumes a run without the submission id."""
+    """The run that this arrival resumes. A Prolific id alone is not enough, since many researchers know it."""
     if arrival.token and (sent_before := Participant.objects.filter(token=arrival.token).first()):
         return sent_before
     if not arrival.platform_id:
@@ -97,5 +97,5 @@ def _took_earlier_study(study: Study, platform_id: str) -> bool:
 
 
 def bot_key(study: Study) -> str:
-    """Sent in a header, which no link can set, so a person never passes as a bot."""
+    """Bots send this in a header. A link cannot set a header, so a person is never mistaken for a bot."""
     return salted_hmac("survey bot", study.slug).hexdigest()

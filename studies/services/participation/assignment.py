@@ -14,7 +14,7 @@ from studies.services.participation.places import hold_places, place_holders
 
 
 def draw_arm(weights: dict[int, int], counts: dict[int, int]) -> int:
-    """Permuted blocks: draw one of the empty seats in the earliest block that has any."""
+    """Permuted-block randomisation: draw one of the unfilled places in the earliest block that has any."""
     unit = math.gcd(*weights.values())
     seats = {arm: weight // unit for arm, weight in weights.items()}
     block = 1 + min(counts.get(arm, 0) // size for arm, size in seats.items())

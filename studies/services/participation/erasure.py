@@ -9,7 +9,7 @@ from studies.services.audit import log_action
 @transaction.atomic
 def erase_participant(participant: Participant, user: Visitor | None = None) -> None:
     """Withdraw a person and delete their answers. Their ids, arm and bonus stay, for payment and the count."""
-    # First, so that the row's lock makes an answer in flight either finish before the deletion or be refused.
+    # Update the participant first. That locks their row, so an answer being saved is either deleted below or refused.
     Participant.objects.filter(pk=participant.pk).update(
         state=State.WITHDRAWN, trials_done=0, practice_answer=None, exclusion_reason=""
     )

@@ -1,4 +1,4 @@
-"""Links into a study, and who holds a place in it."""
+"""The links into a study: its public address, previews, and each participant's private link."""
 
 from django.urls import reverse
 
@@ -24,7 +24,7 @@ def private_path(participant: Participant) -> str:
 
 
 def start_preview(study: Study, arm: Arm | None) -> Participant:
-    """A run that never counts, whatever the study's status. With no arm, one is drawn after the check."""
+    """Start a run that never counts, whatever the study's status. If no arm is given, one is drawn as usual."""
     design = design_of(Study.objects.get(pk=study.pk))
     if not design.can_run:
         raise InputError("There is nothing to preview yet: the study needs items and an arm with a policy.")

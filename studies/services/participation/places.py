@@ -1,4 +1,4 @@
-"""Whether a study takes anyone new."""
+"""Who holds a place in a study, and whether it can take anyone new."""
 
 from datetime import datetime, timedelta
 
@@ -18,7 +18,7 @@ def place_holders(study: Study) -> QuerySet[Participant]:
 
 
 def hold_places(study: Study) -> Study:
-    """The study as it is now. Until the transaction ends, nobody else takes a place or an arm in it."""
+    """Lock the study, so that nobody else takes a place or an arm until the transaction ends. Returns it afresh."""
     design = find_design("id", study.pk, lock=True)
     if design is None:
         raise Http404
@@ -26,7 +26,7 @@ def hold_places(study: Study) -> Study:
 
 
 def closed_reason(study: Study, *, needs_place: bool) -> str:
-    """The status or "full", and empty where the person can come in."""
+    """Why nobody can enter: the study's status, or "full". Empty if they can."""
     if study.status != Status.OPEN:
         return study.status
     if not design_of(study).can_run:
@@ -35,7 +35,7 @@ def closed_reason(study: Study, *, needs_place: bool) -> str:
 
 
 def _is_full(study: Study) -> bool:
-    # Entries queue for this test, so the quick count comes first. It settles the matter for most of a rush.
+    # Entries wait in turn for this test, so try the cheap count first. It is enough until the study is nearly full.
     (entered,) = execute("SELECT count(*) FROM studies_participant WHERE study_id = %s", [study.pk]).fetchone()
     return entered >= study.places and place_holders(study).count() >= study.places
 
@@ -49,7 +49,7 @@ def in_progress(study: Study) -> Q:
 
 
 def dropped_out(study: Study) -> Q:
-    """Silent for too long. Their place is free, though they may yet come back."""
+    """People who have been idle for too long. Their place is free, though they may still come back."""
     return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study))
 
 

@@ -55,7 +55,7 @@ def standing_of(bonus: Bonus) -> str:
 
 
 def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
-    """Those that can go on a list, and those held for review, each with its clash."""
+    """The bonuses that can go on a list, and those held for review, each with the reason."""
     fields = [f"participant__{name}" for name in Owed._fields[1:-1]]
     due = [Owed(*row) for row in bonuses_of(study).filter(DUE).order_by("pk").values_list("pk", *fields, "cents")]
     submissions = Counter(study.participants.counted().values_list("submission_id", flat=True))
@@ -78,7 +78,7 @@ def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
 
 @transaction.atomic
 def list_bonuses(study: Study, user: Visitor | None) -> list[BonusBatch]:
-    """Put what is due on new lists, one for each Prolific study. Clashes stay behind."""
+    """Put what is due on new lists, one for each Prolific study. Bonuses held for review are left off."""
     by_study = defaultdict(list)
     for owed in bonuses_due(lock_study(study))[0]:
         by_study[owed.platform_study_id].append(owed)
@@ -107,7 +107,7 @@ def _new_list(study: Study, due: list[Owed], user: Visitor | None) -> BonusBatch
 
 
 def paste_text(batch: BonusBatch) -> str:
-    """The lines for Prolific's bulk bonus box. Someone with no id there is named by pseudonym."""
+    """The lines for Prolific's bulk bonus box. Someone with no Prolific id is named by their pseudonym."""
     rows = batch.bonuses.order_by("pk").values_list("participant__platform_id", "participant__pseudonym", "cents")
     return "\n".join(
         f"{theirs if PROLIFIC_ID.fullmatch(theirs) else ours},{units(cents)}" for theirs, ours, cents in rows

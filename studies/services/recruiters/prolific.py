@@ -33,7 +33,7 @@ class Matching:
 
 
 def match_export(study: Study, frame: pl.DataFrame) -> Matching:
-    """The dry run. What a person told our survey stands, and the export only fills the gaps."""
+    """Work out what an import would change. The export fills gaps, and never overrides an answer in our survey."""
     by_person = defaultdict(list)
     for each in frame.iter_rows(named=True):
         by_person[each["participant_id"]].append(each)
@@ -85,7 +85,7 @@ def _fill_gaps(person: Demographics, row: Row, matching: Matching) -> None:
 
 @transaction.atomic
 def import_export(study: Study, frame: pl.DataFrame, user: Visitor | None) -> Matching:
-    # Held, so that nobody withdraws between the matching and the writing.
+    # Lock the participants, so that nobody withdraws between the matching and the writing.
     list(study.participants.counted().select_for_update().order_by("pk").values_list("pk"))
     matching = match_export(study, frame)
     for status in set(matching.statuses.values()):
@@ -102,7 +102,7 @@ def import_export(study: Study, frame: pl.DataFrame, user: Visitor | None) -> Ma
 
 
 def status_differences(study: Study) -> QuerySet[Participant]:
-    """People who finished here but not there, or there but not here."""
+    """People who finished here but not on Prolific, or the other way round."""
     # Someone who withdrew after the trials has finished too, and is still owed their pay.
     here = Q(state=State.COMPLETED) | Q(finished_at__isnull=False)
     there = Q(platform_status__in=SUBMITTED)

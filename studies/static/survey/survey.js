@@ -21,7 +21,7 @@ function describe(slider) {
   if (find("[type=checkbox]", slider)?.checked !== false) readout.textContent = `${readout.dataset.label} ${text}`;
 }
 
-// The ticked box tells the server that a slider left in the middle was put there.
+// Tick the box at the first touch, so that the server can tell a chosen midpoint from an untouched slider.
 function touched({ target }) {
   const slider = target.closest(".slider");
   if (!slider || !target.matches("input")) return;
