@@ -5,7 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from analysis.data.scale import probability
-from analysis.policies.kinds import parse_policy
+from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD, explore
+from analysis.policies.kinds import Policy, parse_policy
 from studies.admin.forms.arm import ArmForm
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Arm, Role
@@ -23,9 +24,17 @@ class ArmsPage(StudyPage):
         rows = []
         for arm in self.study.arms.all():
             policy = parse_policy(arm.policy) if arm.policy else None
-            shown = [probability(policy.show(advice, 0.0)) if policy else None for advice in EXAMPLES]
-            rows.append((arm, policy, shown))
+            explores = arm.explores and self.study.gives_advice
+            rows.append((arm, policy, explores, [_shown(policy, explores, advice) for advice in EXAMPLES]))
         return super().get_context_data(rows=rows, examples=probability(EXAMPLES).tolist())
+
+
+def _shown(policy: Policy | None, explores: bool, advice: float) -> list[float]:
+    """The probability that the advice is shown as. With exploration, the lowest and the highest."""
+    if policy is None:
+        return []
+    shown, widest = policy.show(advice, 0.0), PERSON_SPREAD + TRIAL_SPREAD
+    return probability([explore(shown, -widest), explore(shown, widest)] if explores else [shown]).tolist()
 
 
 class ArmPage(FormPage):

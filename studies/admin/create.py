@@ -23,7 +23,7 @@ class NewStudyPage(FormView):
     title = "New study"
     button = "Create the draft"
     introduction = (
-        "It starts with the paper's design: two answers on a slider, advice said to be 80% accurate, "
+        "It starts with two answers on a slider, advice said to be 80% accurate, "
         "and a bonus for the first answer. You can change all of that until someone takes part."
     )
 

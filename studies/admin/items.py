@@ -9,6 +9,7 @@ from studies.admin.dry_run import LISTED, DryRunPage
 from studies.admin.forms.items import ItemForm, NormingForm, RewordForm, UploadForm
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Item, Role
+from studies.protocol.compiled import trials_each
 from studies.protocol.item_summary import summarise_items
 from studies.services.changes import refuse_if_frozen
 from studies.services.checklist import summarised_items
@@ -25,7 +26,8 @@ class ItemsPage(StudyPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         summary = summarise_items(summarised_items(self.study))
-        return super().get_context_data(rows=self.page_of(self.study.items.all()), summary=summary)
+        rows, trials = self.page_of(self.study.items.all()), trials_each(self.study, summary.count)
+        return super().get_context_data(rows=rows, summary=summary, trials=trials)
 
 
 class ItemPage(FormPage):

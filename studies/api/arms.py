@@ -37,6 +37,7 @@ class Arms(ListModelMixin, RetrieveModelMixin, StudyPart):
     @extend_schema(summary="Apply the arm's policy, without its noise", request=Advice, responses=ShownAdvice)
     @action(detail=True, methods=["post"])
     def apply(self, request: Request, **kwargs: Any) -> Response:
+        """It explores only if you give `participant` and `seed`, whether or not the arm does."""
         arm = self.get_object()
         if arm.policy is None:
             raise ValidationError("This arm's trials were uploaded, so its policy is not known.")

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, Trials
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, Trials
 from analysis.tables.limits import MAX_BYTES
 from analysis.tables.scales import RANGES
 from analysis.tables.sheet import Sheet
@@ -18,6 +18,7 @@ from studies.api.bodies import Body, data_of
 
 MAX_ROWS = 100_000
 POSITIVE_LABEL = "Where labels are names: the one that high answers point to."
+
 
 # A float is refused, since 7.0 in one batch and 7 in the next would be read as two people.
 Name = str | StrictInt
@@ -42,7 +43,7 @@ class BasicTrialRow(Body):
 # The optional columns follow the analysis's own schema. A yes or no may be sent as true or false.
 _OPTIONAL: dict[str, Any] = {
     name: ((StrictFloat if dtype == pl.Float64 else str | bool) | None, None)
-    for name, dtype in DEMOGRAPHIC_SCHEMA.items()
+    for name, dtype in (DEMOGRAPHIC_SCHEMA | DRAW_SCHEMA).items()
 }
 TrialRow = create_model("TrialRow", __base__=BasicTrialRow, **_OPTIONAL)
 

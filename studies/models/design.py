@@ -18,6 +18,10 @@ class Arm(models.Model):
     noise = models.FloatField(
         default=0, help_text="A quarter of the advice moves this far one way, a quarter the other. The paper used 0.4."
     )
+    explores = models.BooleanField(
+        default=False,
+        help_text="Re-shape the confidence at random for each person and trial, so that its effect can be estimated.",
+    )
     is_baseline = models.BooleanField(default=False, help_text="The arm that the others are compared with.")
 
     class Meta:
@@ -54,6 +58,7 @@ class Item(models.Model):
     label = models.PositiveSmallIntegerField(help_text="The right option: 0 or 1.")
     advice = models.FloatField(null=True, blank=True, help_text="From -1 (sure of option 0) to 1 (sure of option 1).")
     is_practice = models.BooleanField(default=False)
+    is_kept_back = models.BooleanField(default=False, help_text="Never shown here, so a validation study can use it.")
 
     class Meta:
         ordering = ["pk"]
@@ -64,6 +69,11 @@ class Item(models.Model):
                 condition=~Q(option_0=F("option_1")),
                 name="item_options_differ",
                 violation_error_message="The two options must differ.",
+            ),
+            models.CheckConstraint(
+                condition=~Q(is_practice=True, is_kept_back=True),
+                name="practice_item_is_shown",
+                violation_error_message="The practice item cannot be kept back.",
             ),
             one_of("kind", StimulusKind.values),
             within("label", 0, 1),

@@ -74,6 +74,8 @@ class Participant(models.Model):
     arm = models.ForeignKey(Arm, models.PROTECT, null=True, blank=True, related_name="participants")
     # Drawn with the arm, and 0 until then. Everything random in the person's trials follows from it.
     seed = models.BigIntegerField(default=0, editable=False)
+    # Which hand of the study's deck of items the person was dealt. If null, their items follow from the seed alone.
+    hand = models.PositiveIntegerField(null=True, editable=False)
     # `Design.key` when the run began. A preview has to start again if the key changes.
     design_key = models.CharField(max_length=32, blank=True, editable=False)
     # The first practice answer, kept only until the second is given.

@@ -4,11 +4,17 @@ from decimal import Decimal
 from django.db import models
 from django.urls import reverse
 
+from analysis.stats.item_pool import KEPT_BACK_SHARE
 from studies.models.constraints import one_of, within
 
 
 def completion_code() -> str:
     return secrets.token_hex(4).upper()
+
+
+def default_kept_back_share() -> float:
+    """A function, so that a change to the advised share needs no migration."""
+    return KEPT_BACK_SHARE
 
 
 def default_protocol() -> dict[str, object]:
@@ -75,6 +81,11 @@ class Outcome(models.TextChoices):
     ACCURACY = "accuracy"
 
 
+class Scope(models.TextChoices):
+    NEW_ITEMS = "new-items", "New items like these"
+    THESE_ITEMS = "these-items", "These items only"
+
+
 class Study(models.Model):
     slug = models.SlugField(unique=True, help_text="The short name in the study's link.")
     title = models.CharField(max_length=200, help_text="Participants see this.")
@@ -94,10 +105,14 @@ class Study(models.Model):
     )
     stated_accuracy = models.PositiveSmallIntegerField(default=80, help_text="What participants are told, in percent.")
     trials_per_participant = models.PositiveSmallIntegerField(null=True, blank=True, help_text="Empty for every item.")
+    kept_back_share = models.FloatField(
+        default=default_kept_back_share, help_text="The share of the items that is kept back for a validation study."
+    )
     check_attempts = models.PositiveSmallIntegerField(default=2, help_text="Tries at the comprehension check.")
     texts = models.JSONField(default=dict, blank=True, help_text="Markdown that replaces a page's default text.")
     contact = models.CharField(max_length=300, blank=True, help_text="Who runs the study, and how to reach them.")
     primary_outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.LOG_LOSS)
+    primary_scope = models.CharField(max_length=20, choices=Scope, default=Scope.NEW_ITEMS)
 
     recruitment = models.CharField(max_length=20, choices=Recruitment, default=Recruitment.PROLIFIC)
     places = models.PositiveIntegerField(default=100, help_text="How many people should finish.")
@@ -133,6 +148,8 @@ class Study(models.Model):
             one_of("recruitment", Recruitment.values),
             one_of("bonus_rule", BonusRule.values),
             one_of("primary_outcome", Outcome.values),
+            one_of("primary_scope", Scope.values),
+            within("kept_back_share", 0, 0.9),
             within("stated_accuracy", 50, 100),
             within("trials_per_participant", 1, 1000),
             within("check_attempts", 2, 10),

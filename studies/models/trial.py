@@ -32,6 +32,9 @@ class Trial(models.Model):
     response_1 = models.SmallIntegerField()
     advice = models.FloatField(null=True)
     advice_noise = models.FloatField(default=0)
+    # The draws that re-shaped the advice, in an exploring arm. See `analysis.policies.exploration`.
+    person_draw = models.FloatField(null=True)
+    trial_draw = models.FloatField(null=True)
     advice_shown = models.SmallIntegerField(null=True)
     response_2 = models.SmallIntegerField(null=True)
 

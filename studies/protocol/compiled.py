@@ -24,11 +24,12 @@ class Condition:
     policy: Policy
     weight: int
     noise: float
+    explores: bool
 
     @classmethod
     def of(cls, arm: Arm) -> Self:
         assert arm.policy is not None, "An arm of imported trials cannot be run."
-        return cls(arm.name, parse_policy(arm.policy), arm.weight, arm.noise)
+        return cls(arm.name, parse_policy(arm.policy), arm.weight, arm.noise, arm.explores)
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,14 @@ class Design:
     def can_run(self) -> bool:
         return bool(self.items and self.arms)
 
+    @property
+    def deals_items(self) -> bool:
+        """Whether each person sees only part of the pool."""
+        return self.trials < len(self.items)
+
 
 def compile_design(study: Study, arms: Sequence[Arm], items: Sequence[ShownItem], keeps_out: list[int]) -> Design:
+    items = [shown for shown in items if not shown.item.is_kept_back]
     conditions = {arm.pk: Condition.of(arm) for arm in arms if arm.policy}
     pool = {shown.item.name: shown for shown in items if not shown.item.is_practice}
     trials = trials_each(study, len(pool))

@@ -43,6 +43,15 @@ DISCLOSURES = [
             "right. That could even put it on the other side."
         ),
     ),
+    Disclosure(
+        lambda arm: arm.explores,
+        "varying the AI's confidence at random (exploration)",
+        gettext_lazy(
+            "We varied at random how sure the advice looked. Some people saw it as surer than it really was, and "
+            "others as less sure, with a smaller change from one question to the next. This never changed which "
+            "answer it favoured. We did this to learn how the confidence that is shown affects people's answers."
+        ),
+    ),
 ]
 
 

@@ -13,6 +13,7 @@ class Assignment(NamedTuple):
 
     arm: Condition | None
     seed: int
+    hand: int | None = None
 
 
 class StoredTrial(NamedTuple):
@@ -40,6 +41,7 @@ class Run:
     check_attempts: int
     arm_id: int | None
     seed: int
+    hand: int | None
     design_key: str
     practice_answer: int | None
     trials_done: int
@@ -51,7 +53,7 @@ class Run:
 
     @property
     def assignment(self) -> Assignment:
-        return Assignment(self.design.arms.get(self.arm_id or 0), self.seed)
+        return Assignment(self.design.arms.get(self.arm_id or 0), self.seed, self.hand)
 
     @property
     def is_outdated(self) -> bool:

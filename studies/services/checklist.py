@@ -39,8 +39,12 @@ def obstacles(study: Study) -> list[str]:
 def _item_checks(study: Study) -> Iterator[Check]:
     items = summarised_items(study)
     summary = summarise_items(items)
-    needed = study.trials_per_participant or 1
-    yield Check("Items for every trial", summary.count >= needed, "lab:items")
+    yield Check("Items for the trials", summary.count > 0, "lab:items")
+    if 0 < summary.count < (wanted := study.trials_per_participant or 0):
+        text = f"Items for all {wanted:,} trials. There are only enough for each person to do {summary.count:,}."
+        yield Check(text, False, "lab:items", required=False)
+    if study.gives_advice and summary.count:
+        yield Check(f"A large pool of items. {summary.allows}", summary.is_large_enough, "lab:items", required=False)
     asked = bool(study.question or (items and all(item.question for item in items)))
     yield Check("A question to ask in each trial", asked, "lab:settings")
     if study.gives_advice:
@@ -81,4 +85,4 @@ def _participant_checks(study: Study) -> Iterator[Check]:
 
 def summarised_items(study: Study) -> list[Item]:
     """A study's items without their stimuli."""
-    return list(study.items.only("study", "question", "label", "advice", "is_practice"))
+    return list(study.items.only("study", "question", "label", "advice", "is_practice", "is_kept_back"))

@@ -15,6 +15,7 @@ def make_study(*, items=0, arms=("baseline",), **fields):
         "question": "Is this number odd or even?",
         "contact": "lab@example.org",
         "status": "open",
+        "kept_back_share": 0,
     }
     study = Study.objects.create(**defaults | fields)
     Arm.objects.bulk_create(Arm(study=study, name=name, is_baseline=name == arms[0]) for name in arms)

@@ -7,6 +7,7 @@ from analysis.policies.kinds import LARGEST_PARAMETER, PRESETS, Policy, Sigmoid,
 from studies.admin.forms.base import EditForm, LimitedFile
 from studies.models import Arm
 from studies.services.changes import values_of
+from studies.services.design.study_settings import ARM_FIELDS
 
 PRESET_NAMES = {
     "identity": "The advice as it is",
@@ -16,7 +17,7 @@ PRESET_NAMES = {
 }
 OWN = {"sigmoid": "A sigmoid of your own", "step": "A step of your own", "file": "A policy.json from an analysis"}
 NEEDS = {"sigmoid": ["alpha", "beta"], "step": ["level"], "file": ["file"]}
-PLAIN = ["name", "weight", "noise", "is_baseline"]
+PLAIN = [name for name in ARM_FIELDS if name != "policy"]
 
 
 class ArmForm(EditForm):
@@ -28,7 +29,11 @@ class ArmForm(EditForm):
 
     def __init__(self, *sent: Any, arm: Arm) -> None:
         super().__init__(*sent, initial=values_of(arm, PLAIN))
-        self.add_fields(fields_for_model(Arm, PLAIN, labels={"is_baseline": "This is the baseline"}))
+        self.add_fields(
+            fields_for_model(
+                Arm, PLAIN, labels={"explores": "This arm explores", "is_baseline": "This is the baseline"}
+            )
+        )
         self.order_fields(PLAIN)
         choices = PRESET_NAMES | OWN
         current = parse_policy(arm.policy) if arm.policy else PRESETS["identity"]

@@ -22,7 +22,7 @@ class EditForm(forms.Form):
         self.fields |= fields
 
     def lock(self, names: Collection[str]) -> None:
-        """Disable fields. If an older copy of the page sends one, it still reaches the service, which explains why not."""
+        """Disable fields. If an older copy of the page sends one, the service refuses it and says why."""
         for name in self.fields.keys() & set(names) - self.data.keys():
             self.fields[name].disabled = True
 

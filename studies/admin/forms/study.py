@@ -9,6 +9,7 @@ from studies.protocol.money import units
 from studies.protocol.texts import TEXTS, unknown_placeholders
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import values_of
+from studies.services.design.starting_designs import DEFAULT_DESIGN, STARTING_DESIGNS
 from studies.services.design.study_settings import LINKS, SECTIONS, SETTINGS
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES
 
@@ -72,6 +73,15 @@ def _known_placeholders(markdown: str) -> None:
 
 
 class NewStudyForm(forms.ModelForm):
+    design = forms.TypedChoiceField(
+        label="Starting design",
+        choices={name: design.summary for name, design in STARTING_DESIGNS.items()},
+        initial=DEFAULT_DESIGN,
+        required=False,
+        empty_value=DEFAULT_DESIGN,
+        widget=forms.RadioSelect,
+    )
+
     class Meta:
         model = Study
         fields = ["title", "slug", "question", "contact", "advice_source", "recruitment", "kind"]

@@ -6,9 +6,10 @@ from typing import ClassVar, Literal
 
 from django.utils.translation import gettext as _
 
+from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD
 from studies.protocol.compiled import Condition, Design
 from studies.protocol.run import Assignment, Run
-from studies.protocol.schedule import ScheduledTrial, schedule
+from studies.protocol.schedule import Draws, ScheduledTrial, schedule
 from studies.protocol.slider import read_response, simulate_slider, slider_screen
 from studies.protocol.step import Form, Outcome, Page, Screen, SimulatedPerson, SimulatedReply, Step
 
@@ -55,21 +56,31 @@ class Practice(Page):
         return "Practice"
 
     def steps(self, design: Design, assignment: Assignment) -> Sequence[Step]:
-        # The browser fetches the first trial's picture while the person practises.
-        image = next((trial.shown.image_url for trial in schedule(design, assignment)), "")
-        first, second = FirstPracticeAnswer(image), SecondPracticeAnswer(ScheduledTrial(design.practice), image)
+        upcoming = schedule(design, assignment)[0]
+        # The practice is re-shaped by the person's own draw, so that it looks like the trials that follow.
+        trial = ScheduledTrial(design.practice, draws=upcoming.draws and (upcoming.draws[0], 0))
+        image = upcoming.shown.image_url
+        first, second = FirstPracticeAnswer(image), SecondPracticeAnswer(trial, image)
         return [first, second] if design.study.gives_advice else [first]
 
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
         yield self.label, slider_screen(design, design.practice, 0)
-        if design.study.gives_advice:
-            step = SecondPracticeAnswer(ScheduledTrial(design.practice), "")
-            for arm in design.arms.values():
-                caption = _("The second answer of a trial, in the arm {}").format(arm.name)
-                yield caption, step.advised_screen(design, arm, PRINTED_FIRST_ANSWER)
+        for arm in design.arms.values() if design.study.gives_advice else []:
+            for caption, draws in _printed_draws(arm):
+                step = SecondPracticeAnswer(ScheduledTrial(design.practice, draws=draws), "")
+                yield caption.format(arm.name), step.advised_screen(design, arm, PRINTED_FIRST_ANSWER)
 
     def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
         return simulate_slider(simulated, html)
+
+
+def _printed_draws(arm: Condition) -> list[tuple[str, Draws | None]]:
+    if not arm.explores:
+        return [(_("The second answer of a trial, in the arm {}"), None)]
+    return [
+        (_("The second answer of a trial, in the arm {}, at its least sure"), (-PERSON_SPREAD, -TRIAL_SPREAD)),
+        (_("The second answer of a trial, in the arm {}, at its surest"), (PERSON_SPREAD, TRIAL_SPREAD)),
+    ]
 
 
 PAGES = [Practice]

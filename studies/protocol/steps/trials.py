@@ -42,6 +42,7 @@ class FirstAnswer(Step):
         trial, arm, item = self.trial, run.arm, self.trial.shown.item
         response = mirrored(read_response(form, is_first=True), trial.option_1_on_left)
         advised = run.design.study.gives_advice
+        person_draw, trial_draw = trial.draws or (None, None)
         columns = {
             "position": self.position,
             "task": "",
@@ -52,6 +53,8 @@ class FirstAnswer(Step):
             "response_1": response,
             "advice": trial.shown.advice if advised else None,
             "advice_noise": trial.noise(arm) if advised else 0.0,
+            "person_draw": person_draw,
+            "trial_draw": trial_draw,
             "advice_shown": trial.advice_shown(arm, response) if advised else None,
             "started_at": run.last_seen_at,
             "response_1_at": timezone.now(),

@@ -8,6 +8,7 @@ from analysis.data.trials import DEMOGRAPHIC_SCHEMA
 
 TIME = pl.Datetime("us", "UTC")
 SIGNED = "From -1 (sure of option 0) to 1 (sure of option 1)."
+DRAW = "The log odds of the policy's output were multiplied by exp(person_draw + trial_draw). Empty in other arms."
 
 
 class Column(NamedTuple):
@@ -45,10 +46,12 @@ TRIAL_COLUMNS = [
     Column("position", pl.Int64, "The trial's place in this person's order."),
     Column("label", pl.Int64, "The right option: 0 or 1."),
     Column("response_1", pl.Float64, f"The answer before advice. {SIGNED}"),
-    Column("advice", pl.Float64, f"The advice before any noise or policy. {SIGNED}"),
+    Column("advice", pl.Float64, f"The advice before any noise, policy or exploration. {SIGNED}"),
     Column("advice_shown", pl.Float64, f"The advice as the person saw it. {SIGNED}"),
     Column("response_2", pl.Float64, f"The answer after advice. {SIGNED}"),
     Column("advice_noise", pl.Float64, "What the arm added to the advice before its policy."),
+    Column("person_draw", pl.Float64, f"The person's draw, in an exploring arm. {DRAW}"),
+    Column("trial_draw", pl.Float64, f"The trial's own draw, in an exploring arm. {DRAW}"),
     Column("option_1_on_left", pl.Boolean, "Whether option 1 was at the left end of the slider."),
     Column("response_1_ms", pl.Int64, "Milliseconds taken over the first answer, by the browser's clock."),
     Column("response_2_ms", pl.Int64, "Milliseconds taken over the second answer, by the browser's clock."),
@@ -78,6 +81,7 @@ ITEM_COLUMNS = [
     Column("item", pl.String, "The item's name.", "name"),
     Column("option_0", pl.String, "The option at -1."),
     Column("option_1", pl.String, "The option at 1."),
+    Column("kept_back", pl.Boolean, "Whether the item was kept back, and so never shown.", "is_kept_back"),
 ]
 
 

@@ -3,10 +3,12 @@
 import hashlib
 
 import polars as pl
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
+from django.db.models.functions import Coalesce
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from studies.models import Participant, Study, Trial
+from studies.services.data.pooled_items import with_pooled_item_names
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
 
@@ -22,7 +24,7 @@ def analysed_trials(study: Study) -> QuerySet[Trial]:
 
 def trial_frame(trials: QuerySet[Trial]) -> pl.DataFrame:
     """Stored trials on the -1 to 1 scale. `participant` holds the primary key."""
-    schema = TRIAL_SCHEMA | {"participant": pl.Int64}
+    schema = TRIAL_SCHEMA | DRAW_SCHEMA | {"participant": pl.Int64}
     return from_hundredths(pl.DataFrame(list(trials.values_list(*schema)), schema=schema, orient="row"))
 
 
@@ -33,10 +35,15 @@ def from_hundredths(stored: pl.DataFrame) -> pl.DataFrame:
 
 def load_trials(study: Study) -> Trials:
     pool = pool_of(study)
-    return Trials.of(pl.concat(_table_of(member, pooled=len(pool) > 1) for member in pool))
+    if len(pool) == 1:
+        return Trials.of(_table_of(study))
+    tables = with_pooled_item_names({member: _table_of(member) for member in pool})
+    pooled = pl.concat(_as_task(member, table) for member, table in tables.items())
+    # The analysis reads a person's tasks in row order, and an earlier study is the history of a later one.
+    return Trials.of(pooled.sort("began_at", maintain_order=True))
 
 
-def _table_of(study: Study, pooled: bool) -> pl.DataFrame:
+def _table_of(study: Study) -> pl.DataFrame:
     trials = trial_frame(analysed_trials(study))
     # A Prolific id is the same person in every pooled study. A name from an imported file may not be.
     people = pl.DataFrame(
@@ -49,10 +56,20 @@ def _table_of(study: Study, pooled: bool) -> pl.DataFrame:
         schema={"participant": pl.Int64, "person": pl.String} | DEMOGRAPHIC_SCHEMA,
         orient="row",
     )
-    table = trials.join(people, on="participant", maintain_order="left").with_columns(participant="person")
-    if not pooled:
-        return table
-    return table.with_columns(task=pl.format("{} {}", pl.lit(study.slug), "task").str.strip_chars_end())
+    table = trials.join(people, on="participant", maintain_order="left")
+    return table.rename({"participant": "key", "person": "participant"})
+
+
+def _as_task(study: Study, table: pl.DataFrame) -> pl.DataFrame:
+    """Name the study in `task`, and add when each person began its trials. Imported trials have no times."""
+    times = (
+        study.participants.analysed()
+        .values_list("pk")
+        .annotate(began_at=Coalesce(Min("trials__response_1_at"), "entered_at"))
+    )
+    began = pl.DataFrame(list(times), schema={"key": pl.Int64, "began_at": pl.Datetime("us", "UTC")}, orient="row")
+    task = pl.format("{} {}", pl.lit(study.slug), "task").str.strip_chars_end()
+    return table.join(began, on="key", how="left", maintain_order="left").with_columns(task=task)
 
 
 def data_marker(study: Study) -> str:

@@ -4,7 +4,7 @@ import polars as pl
 from django.db import connection, transaction
 from django.db.models import Count, OuterRef, QuerySet, Subquery
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, Participant, Study, Trial
 from studies.models.participant import ParticipantQuerySet, State
@@ -111,7 +111,7 @@ def _not_yet_stored(people: QuerySet[Participant], table: pl.DataFrame) -> pl.Da
 def _insert(table: pl.DataFrame) -> None:
     """Plain SQL, since building a model for each row costs several times as much while the study is locked."""
     rows = (
-        table.select(*TRIAL_SCHEMA, advice_noise=0.0)
+        table.select(*TRIAL_SCHEMA, *DRAW_SCHEMA)
         .with_columns((pl.col(WHOLE_HUNDREDTHS) * 100).round().cast(pl.Int64))
         .rename({"participant": "participant_id"})
     )

@@ -12,6 +12,8 @@ from studies.protocol.spec import parse_protocol
 from studies.services.access import Visitor, related_studies
 from studies.services.audit import log_action
 from studies.services.changes import changing, is_frozen, lock_study, validate, values_of
+from studies.services.design.arms import save_arm
+from studies.services.design.starting_designs import DEFAULT_DESIGN, starting_design
 from studies.services.design.study_settings import (
     ARM_FIELDS,
     COPIED_FIELDS,
@@ -21,13 +23,18 @@ from studies.services.design.study_settings import (
     LINKS,
 )
 from studies.services.items.editing import delete_items
+from studies.services.items.kept_back import KEPT_BACK_SETTINGS, choose_kept_back
 
 
 @transaction.atomic
-def create_study(slug: str, title: str, user: Visitor | None = None, **fields: Any) -> Study:
-    """A draft with the paper's design, but for `fields`, and a baseline arm. The user owns it."""
-    study = new_study(user, "Created the study", slug=slug, title=title, **fields)
-    Arm.objects.create(study=study, name="baseline", is_baseline=True)
+def create_study(
+    slug: str, title: str, user: Visitor | None = None, *, design: str = DEFAULT_DESIGN, **fields: Any
+) -> Study:
+    """A draft of a starting design, which the user owns. `fields` override the design's settings."""
+    start = starting_design(design)
+    study = new_study(user, "Created the study", slug=slug, title=title, **start.settings | fields)
+    for arm in start.arms:
+        save_arm(Arm(study=study, **arm))
     return study
 
 
@@ -54,6 +61,8 @@ def clone_study(study: Study, slug: str, user: Visitor | None, **changes: Any) -
     clone.keeps_out.set(source.keeps_out.filter(kind=clone.kind))
     Arm.objects.bulk_create(Arm(study=clone, **arm) for arm in source.arms.values(*ARM_FIELDS))
     Item.objects.bulk_create(Item(study=clone, **item) for item in source.items.values("image", *ITEM_FIELDS))
+    if values_of(clone, KEPT_BACK_SETTINGS) != values_of(source, KEPT_BACK_SETTINGS):
+        choose_kept_back(clone)
     return clone
 
 
@@ -73,6 +82,8 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
             setattr(current, name, value)
         validate_study(current)
         current.save(update_fields=fields)
+        if fields.keys() & KEPT_BACK_SETTINGS:
+            choose_kept_back(current)
         for name, chosen in links.items():
             _set_links(current, name, chosen, user)
 

@@ -19,6 +19,7 @@ from studies.services.design.arms import save_arm
 from studies.services.design.editing import new_study, validate_study
 from studies.services.design.study_settings import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS
 from studies.services.items.editing import MAX_ITEMS, UploadedItem, save_items, stored_images
+from studies.services.items.kept_back import choose_kept_back, most_kept_back
 from studies.services.items.stimuli import check_stimulus
 from studies.services.items.stimulus_zip import StimulusZip
 
@@ -35,6 +36,7 @@ class ArmRecord(Record):
     policy: dict[str, Any]
     weight: int = 1
     noise: float = 0
+    explores: bool = False
     is_baseline: bool = False
 
 
@@ -50,6 +52,7 @@ class ItemRecord(Record):
     label: Literal[0, 1]
     advice: float | None = None
     is_practice: bool = False
+    is_kept_back: bool = False
 
 
 class StudyRecord(Record):
@@ -95,6 +98,9 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
     archive = StimulusZip(file)
     design = _read_design(archive)
     fields = design.study.model_dump(exclude_unset=True) | ({"slug": slug} if slug else {})
+    if design.version == 1:
+        # That version could not keep items back, so its studies show them all.
+        fields.setdefault("kept_back_share", 0)
     if unknown := fields.keys() - {"slug", *COPIED_FIELDS} | design.study.texts.keys() - TEXTS.keys():
         raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
     validate_study(Study(**fields))
@@ -104,7 +110,17 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
         for arm in design.arms:
             save_arm(Arm(study=study, **arm.model_dump()))
         save_items(study, uploads)
+        _keep_back(study, design.items)
     return study
+
+
+def _keep_back(study: Study, records: list[ItemRecord]) -> None:
+    """The file's own choice of items stands. If it makes none, they are chosen by the study's share."""
+    marked, pool = sum(record.is_kept_back for record in records), sum(not record.is_practice for record in records)
+    if marked > (most := most_kept_back(study, pool)):
+        raise InputError(f"The file keeps back {marked:,} items, and its trials leave room to keep back {most:,}.")
+    if not marked:
+        choose_kept_back(study)
 
 
 def _read_design(archive: StimulusZip) -> StudyFile:

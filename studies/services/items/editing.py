@@ -12,6 +12,7 @@ from analysis.errors import InputError
 from studies.models import Item, Study
 from studies.services.access import Visitor
 from studies.services.changes import changing, refuse_if_frozen, validate
+from studies.services.items.kept_back import choose_kept_back, count_kept_back, kept_back_items
 from studies.services.items.stimuli import delete_unused, store_image
 from studies.services.items.stimulus_zip import StimulusZip
 
@@ -60,21 +61,24 @@ def save_items(study: Study, uploads: list[UploadedItem]) -> None:
 
 def replace_items(study: Study, uploads: list[UploadedItem], stimuli: StimulusZip | None, user: Visitor | None) -> None:
     refuse_if_frozen(study)
-    with stored_images(uploads, stimuli), changing(study, user, f"Uploaded {len(uploads):,} items"):
+    with stored_images(uploads, stimuli), changing(study, user, f"Uploaded {len(uploads):,} items") as current:
         delete_items(study)
         save_items(study, uploads)
+        choose_kept_back(current)
         Study.objects.filter(pk=study.pk, true_source=NORMED_SOURCE).update(true_source="")
 
 
 def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:
-    with changing(item.study, user, f"Changed the item {item}"):
+    with changing(item.study, user, f"Changed the item {item}") as current:
         item = Item.objects.get(pk=item.pk)
         for name, value in changes.items():
             setattr(item, name, value)
         if item.is_practice:
+            item.is_kept_back = False
             item.study.items.update(is_practice=False)
         validate(item)
         item.save()
+        choose_kept_back(current)
 
 
 def reword_option(study: Study, old: str, new: str, user: Visitor | None) -> int:
@@ -86,12 +90,23 @@ def reword_option(study: Study, old: str, new: str, user: Visitor | None) -> int
 
 
 def remove_item(item: Item, user: Visitor | None) -> None:
-    with changing(item.study, user, f"Removed the item {item}"):
+    with changing(item.study, user, f"Removed the item {item}") as current:
         delete_items(item.study, pk=item.pk)
+        choose_kept_back(current)
 
 
-def delete_items(study: Study, **only: Any) -> None:
-    items = study.items.filter(**only)
+def use_kept_back_items(clone: Study, source: Study, user: Visitor | None) -> None:
+    """Make a fresh clone of `source` show only the items that `source` kept back. The practice item stays."""
+    with changing(clone, user, f"Kept only the items that {source} kept back"):
+        if not count_kept_back(source):
+            raise InputError(f"The study {source} has kept back no items.")
+        delete_items(clone, ~Q(name__in=kept_back_items(source).values("name")), is_practice=False)
+        clone.items.update(is_kept_back=False)
+        Study.objects.filter(pk=clone.pk).update(kept_back_share=0)
+
+
+def delete_items(study: Study, *conditions: Q, **only: Any) -> None:
+    items = study.items.filter(*conditions, **only)
     images = list(items.values_list("image", flat=True))
     items.delete()
     transaction.on_commit(lambda: delete_unused(images), robust=True)

@@ -10,7 +10,7 @@ from studies.models.study import AdviceSource
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import changing
 from studies.services.items.editing import NORMED_SOURCE
-from studies.services.items.option_order import wording
+from studies.services.items.option_order import content_of
 
 PRACTICE_ADVICE = 0.5
 FEW_ANSWERS = 10
@@ -47,7 +47,7 @@ def read_norms(study: Study, source: Study, user: Visitor | None) -> Norms:
                 norms.notes.append("Practice answers are not stored, so the practice item gets mild, correct advice.")
         elif twin is None or item.name not in means:
             norms.problems.append(f"Item {item}: nobody has answered an item of this name in {source}.")
-        elif _content(item) != _content(twin):
+        elif content_of(item) != content_of(twin):
             norms.problems.append(f"Item {item}: in {source} it has another stimulus, other options or another answer.")
         else:
             mean, count = means[item.name]
@@ -57,11 +57,6 @@ def read_norms(study: Study, source: Study, user: Visitor | None) -> Norms:
     if counts and min(counts) < FEW_ANSWERS:
         norms.notes.append(f"The fewest answers to an item is {min(counts)}. The paper averaged about 50.")
     return norms
-
-
-def _content(item: Item) -> tuple[object, ...]:
-    options = {wording(item.option_0), wording(item.option_1)}
-    return item.kind, "" if item.image else item.text, item.fields, options, wording(item.right_answer)
 
 
 def apply_norms(study: Study, source: Study, user: Visitor | None) -> None:

@@ -14,6 +14,12 @@ def wording(option: str) -> str:
     return unicodedata.normalize("NFKC", option).casefold().rstrip(".")
 
 
+def content_of(item: Item) -> tuple[object, ...]:
+    """What two copies of an item share, whichever way round their options are. An image is not compared."""
+    options = {wording(item.option_0), wording(item.option_1)}
+    return item.kind, "" if item.image else item.text, item.fields, options, wording(item.right_answer)
+
+
 def swap_options(item: Item) -> None:
     """Exchange option 0 and option 1. Participants see no difference, since sides are drawn for each trial."""
     item.option_0, item.option_1, item.label = item.option_1, item.option_0, 1 - item.label

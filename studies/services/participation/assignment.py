@@ -1,9 +1,10 @@
-"""Random assignment to arms, balanced over those who have finished or are still active."""
+"""Random assignment to an arm and a hand of items, balanced over those who have finished or are still active."""
 
 import math
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -26,11 +27,18 @@ def drawing_assignment(run: Run) -> Iterator[dict[str, Any]]:
     """Draw the columns of the participant's assignment. Store them inside the block, while the counts still hold."""
     design = run.design
     weights = {pk: arm.weight for pk, arm in design.arms.items()}
-    seed = 1 + secrets.randbelow(2**63 - 1)
-    if run.is_preview or len(weights) == 1:
-        yield {"arm_id": run.arm_id or draw_arm(weights, {}), "seed": seed}
+    drawn: dict[str, Any] = {"seed": 1 + secrets.randbelow(2**63 - 1), "hand": None}
+    if run.is_preview or (len(weights) == 1 and not design.deals_items):
+        yield drawn | {"arm_id": run.arm_id or draw_arm(weights, {})}
         return
-    counts = place_holders(design.study).values_list("arm").annotate(Count("pk"))
+    holders = place_holders(design.study)
+    counts = holders.values_list("arm").annotate(Count("pk"))
     with transaction.atomic():
         hold_places(design.study)
-        yield {"arm_id": draw_arm(weights, dict(counts)), "seed": seed}
+        drawn["arm_id"] = draw_arm(weights, dict(counts))
+        if design.deals_items:
+            # Every arm is dealt the same hands in the same order, so the items that people see do not depend on
+            # their arm. The hand of someone who has dropped out is dealt again.
+            taken = set(holders.filter(arm=drawn["arm_id"]).values_list("hand", flat=True))
+            drawn["hand"] = next(hand for hand in count() if hand not in taken)
+        yield drawn

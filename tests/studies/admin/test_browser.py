@@ -119,7 +119,7 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     follow(page, "Export")
     with zipfile.ZipFile(download(page, "CSV files, zipped")) as archive:
         trials = pl.read_csv(archive.read("trials.csv"))
-    assert (trials.height, set(trials["age"]), set(trials["arm"])) == (8, {31, 52}, {"baseline", "bolder"})
+    assert (trials.height, set(trials["age"]), set(trials["arm"])) == (8, {31, 52}, {"exploring", "bolder"})
 
     follow(page, "Overview")
     press(page, "Close the study")

@@ -1,7 +1,9 @@
 import numpy as np
+import polars as pl
 import pytest
 
 from analysis.policies.kinds import PRESETS, Responsive
+from analysis.tables.advice_table import with_advice_shown
 from studies.models import Role
 from tests.support.api import at, member_client
 from tests.support.factories import make_study
@@ -41,6 +43,12 @@ def test_the_reply_is_on_the_scale_of_the_request(apply):
         ({"policy": STEP, "advice": [0.5, None]}, "advice.1"),
         ({"policy": STEP, "advice": [True]}, "advice.0"),
         ({"policy": STEP, "advice": [0.3] * 100}, "scale is unclear"),
+        ({"policy": STEP, "advice": [0.5], "participant": ["ann"]}, "seed: To explore"),
+        ({"policy": STEP, "advice": [0.5], "seed": 0}, "participant: To explore"),
+        ({"policy": STEP, "advice": [0.5], "position": [1]}, "To explore"),
+        ({"policy": STEP, "advice": [0.5], "participant": [], "seed": 1}, "one id for each"),
+        ({"policy": STEP, "advice": [0.5], "participant": [" "], "seed": 1}, "participant.0"),
+        ({"policy": STEP, "advice": [0.5], "participant": [7], "position": [1, 2], "seed": 1}, "one position for each"),
         ({"policy": {"kind": "sigmoid", "alpha": 2}, "advice": [0.5]}, "beta"),
     ],
 )
@@ -48,10 +56,25 @@ def test_what_could_give_a_wrong_figure_is_refused(apply, body, cause):
     assert cause in apply(**body)["detail"]
 
 
+@pytest.mark.parametrize("position", [None, [4, 9, 5]])
+def test_exploring_gives_what_the_command_gives(apply, position):
+    columns = {"participant": ["ann", "7", "ann"], "advice": [0.3, 0.8, 0.65]} | (
+        {"position": position} if position else {}
+    )
+    table = pl.DataFrame(columns).write_csv().encode()
+    by_command = with_advice_shown(PRESETS["paper"], table, "advice.csv", scale="probability", explore_seed=0)
+    expected = pl.read_csv(by_command.encode()).drop(columns).to_dict(as_series=False)
+
+    body = columns | {"participant": ["ann", 7, "ann"], "policy": PRESETS["paper"].as_dict()}
+    assert apply(**body, scale="probability", seed=0) == expected | {"policy": body["policy"]}
+    assert set(expected) == {"advice_shown", "person_draw", "trial_draw"}
+    assert apply(policy=STEP, advice=[], participant=[], seed=0)["person_draw"] == []
+
+
 def test_a_viewer_applies_an_arm_s_policy_where_it_has_one():
     study = make_study(arms=("uploaded", "step"))
     study.arms.update(policy=None)
-    study.arms.filter(name="step").update(policy=STEP, noise=0.4)
+    study.arms.filter(name="step").update(policy=STEP, noise=0.4, explores=True)
     client = member_client(study, Role.VIEWER)
 
     unknown, step = (client.post(at(study, f"arms/{arm.pk}/apply/"), {"advice": [-0.1]}) for arm in study.arms.all())

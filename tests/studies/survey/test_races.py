@@ -41,6 +41,12 @@ def test_a_rush_neither_overfills_the_study_nor_unbalances_its_arms():
     assert Counter(Participant.objects.values_list("arm__name", flat=True)) == {"baseline": 6, "other": 6}
 
 
+def test_a_rush_in_one_arm_deals_each_hand_once():
+    study = make_study(items=3, trials_per_participant=1)
+    at_once(*[enter(study).go_to("check").submit for _ in range(8)])
+    assert sorted(Participant.objects.values_list("hand", flat=True)) == list(range(8))
+
+
 def test_of_ten_answers_at_once_one_is_stored_and_all_are_shown_that_one(study):
     walker = enter(study).go_to("trials")
     step = walker.participant.step

@@ -185,7 +185,7 @@ def test_an_answer_takes_at_most_three_statements(study, remembers):
         with CaptureQueriesContext(connection) as statements:
             walker.submit()
         counts.setdefault(page, []).append(
-            sum(not query["sql"].startswith(("BEGIN", "COMMIT")) for query in statements)
+            sum(not str(query["sql"]).startswith(("BEGIN", "COMMIT")) for query in statements)
         )
     # PostgreSQL writes a trial and its participant in one statement, and SQLite in two.
     assert counts["trials"] == [(connection.vendor == "sqlite") + (1 if remembers else 2)] * 6

@@ -22,7 +22,9 @@ def test_a_seed_gives_the_same_run(db, run):
     while not walker.participant.arm:
         steps.append(walker.participant.page)
         walker.submit(source=study.advice_source)
-    Participant.objects.update(seed=run["seed"])
+    # A run that 0.1.0 began has no hand. Neither has any run of a study that shows every item.
+    assert (walker.participant.hand is None) == ("trials_per_participant" not in run["study"])
+    Participant.objects.update(seed=run["seed"], hand=None)
     walker.reload()
     assert steps + trace_to_end(walker) == run["steps"]
     assert stored_trials(walker.participant) == run["trials"]

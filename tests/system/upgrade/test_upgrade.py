@@ -83,6 +83,13 @@ def test_a_running_study_takes_new_people_and_shows_its_picture():
     assert study.items.get(kind="image").image.read().startswith(b"\xff\xd8")
 
 
+def test_existing_studies_neither_explore_nor_keep_items_back():
+    settings = Study.objects.filter(arms__isnull=False).values_list(
+        "kept_back_share", "primary_scope", "arms__explores"
+    )
+    assert set(settings) == {(0, "new-items", False)}
+
+
 def test_bonuses_keep_their_amounts_and_lists(client, owner):
     bonuses = Bonus.objects.order_by("pk").values_list("participant__platform_id", "cents", "batch")
     assert [list(row) for row in bonuses] == EXPECTED["bonuses"]
@@ -151,6 +158,7 @@ def test_the_study_file_imports_as_the_same_design(client, owner):
     walker = Walker(client.post(f"/admin/study/copy/arms/{arm.pk}/preview/")["Location"]).finish()
     assert "Our <strong>own</strong> words, for 4 trials" in walker.seen[1].html
     assert Participant.objects.get(study__slug="copy").trials_done == 4
+    assert arm.study.kept_back_share == 0
 
 
 def test_an_embedded_database_is_upgraded_by_the_first_command(tmp_path):

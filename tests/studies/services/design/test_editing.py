@@ -121,8 +121,7 @@ def test_a_new_baseline_takes_over(study):
 @pytest.mark.parametrize(
     ("fields", "need"),
     [
-        ({"items": 0}, "Items for every trial"),
-        ({"trials_per_participant": 5}, "Items for every trial"),
+        ({"items": 0}, "Items for the trials"),
         ({"question": ""}, "A question"),
         ({"contact": ""}, "A contact"),
         ({"arms": ()}, "A policy for every arm"),
@@ -135,6 +134,12 @@ def test_the_checklist_stops_an_unready_study_from_opening(db, fields, need):
     with pytest.raises(InputError, match=need):
         set_status(study, "open", None)
     assert Study.objects.get().status == "draft"
+
+
+def test_too_few_items_for_the_trials_is_pointed_out_without_blocking(db):
+    study = make_study(items=4, trials_per_participant=5, status="draft")
+    [check] = [check for check in checklist(study) if "all 5 trials" in check.text]
+    assert (check.passed, check.blocks, "to do 4." in check.text) == (False, False, True)
 
 
 def test_only_a_norming_study_opens_without_advice(study):

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 
+from studies.models import Trial
 from studies.services.participation.assignment import draw_arm
 from studies.services.participation.places import dropped_out, holds_place
 from tests.support.factories import make_study
@@ -49,3 +50,16 @@ def test_dropout_in_one_arm_frees_places_and_completions_even_out():
     assert by_arm(dropped_out(study)) == {"leaky": 8}
     flow = study_context(study).flow
     assert (flow["leaky"].assigned, flow["leaky"].dropped_out, flow["baseline"].dropped_out) == (20, 8, 0)
+
+
+@pytest.mark.django_db
+def test_every_arm_sees_every_item_equally_often_and_a_dropouts_items_are_dealt_again():
+    study = make_study(items=10, trials_per_participant=4, arms=("baseline", "other"))
+    for number in range(12):
+        walker = enter(study).go_to("belief")
+        if number in (1, 6):
+            fall_silent(walker)
+        else:
+            walker.finish()
+    exposure = Counter(Trial.objects.values_list("arm", "item"))
+    assert (len(exposure), set(exposure.values())) == (20, {2})

@@ -1,0 +1,69 @@
+"""Which items of pooled studies are the same item. The analysis can tell items apart only by their names."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+import polars as pl
+from django.core.files.storage import default_storage
+
+from studies.models import Item, Study
+from studies.services.items.option_order import content_of
+
+
+@dataclass(frozen=True)
+class _Version:
+    """One study's item of a certain name. An imported study has trials, but no stored item."""
+
+    item: Item | None
+    labels_and_advice: set[tuple[int, float]]
+
+    def matches(self, other: "_Version") -> bool:
+        if self.item is None or other.item is None:
+            return not self.labels_and_advice.isdisjoint(other.labels_and_advice)
+        return content_of(self.item) == content_of(other.item) and _same_image(self.item, other.item)
+
+
+def with_pooled_item_names(tables: dict[Study, pl.DataFrame]) -> dict[Study, pl.DataFrame]:
+    """Where an item differs from its namesake in an earlier study of the pool, add its own study to its name."""
+    taken = {name for table in tables.values() for name in table["item"].unique()}
+    known: dict[str, list[tuple[str, _Version]]] = defaultdict(list)
+    renamed = {}
+    for study, table in tables.items():
+        names = {}
+        for name, version in _versions(study, table).items():
+            pooled_name = next((given for given, other in known[name] if version.matches(other)), None)
+            if pooled_name is None:
+                pooled_name = name
+                while known[name] and pooled_name in taken:
+                    pooled_name += f" ({study.slug})"
+                taken.add(pooled_name)
+                known[name].append((pooled_name, version))
+            names[name] = pooled_name
+        renamed[study] = table.with_columns(pl.col("item").replace(names))
+    return renamed
+
+
+def _versions(study: Study, table: pl.DataFrame) -> dict[str, _Version]:
+    items = {item.name: item for item in study.items.all()}
+    seen = defaultdict(set)
+    rows = table.filter(pl.col("item") != "").select("item", "label", pl.col("advice").round(6))
+    for name, label, advice in rows.unique(maintain_order=True).iter_rows():
+        seen[name].add((label, advice))
+    return {name: _Version(items.get(name), pairs) for name, pairs in seen.items()}
+
+
+def _same_image(first: Item, second: Item) -> bool:
+    # Clones share a file. A study that was uploaded or imported separately has its own copy.
+    return first.image.name == second.image.name or _digest(first.image.name) == _digest(second.image.name)
+
+
+@lru_cache(maxsize=20_000)
+def _digest(name: str) -> str:
+    """A stored image never changes, so it is read only once."""
+    try:
+        with default_storage.open(name) as image:
+            return hashlib.sha256(image.read()).hexdigest()
+    except FileNotFoundError:
+        return name
