@@ -27,6 +27,11 @@ class Migration(migrations.Migration):
             name="hand",
             field=models.PositiveIntegerField(editable=False, null=True),
         ),
+        migrations.AddField(
+            model_name="study",
+            name="deck_seed",
+            field=models.BigIntegerField(default=studies.models.study.random_seed, editable=False),
+        ),
         # Existing studies keep back nothing. The default for new ones is set afterwards.
         migrations.AddField(model_name="study", name="kept_back_share", field=models.FloatField(default=0)),
         migrations.AlterField(

@@ -41,6 +41,10 @@ def default_protocol() -> dict[str, object]:
     }
 
 
+def random_seed() -> int:
+    return secrets.randbits(63)
+
+
 class Kind(models.TextChoices):
     REAL = "real"
     SIMULATED = "simulated"
@@ -94,6 +98,8 @@ class Study(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     # Web processes cache a study's design under this number, so every change to a study, arm or item raises it.
     revision = models.PositiveIntegerField(default=0, editable=False)
+    # Shuffles the deck that items are dealt from. It is private, since hands would reveal the order of arrival.
+    deck_seed = models.BigIntegerField(default=random_seed, editable=False)
 
     protocol = models.JSONField(default=default_protocol)
     question = models.CharField(max_length=300, blank=True, help_text="Asked in every trial, unless its item has one.")

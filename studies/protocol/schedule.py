@@ -38,7 +38,7 @@ class ScheduledTrial:
 def schedule(design: Design, assignment: Assignment) -> list[ScheduledTrial]:
     pool = list(design.items.values())
     if assignment.hand is not None:
-        pool = [pool[place] for place in deal(design.study.pk, len(pool), design.trials, assignment.hand)]
+        pool = [pool[place] for place in deal(design.study.deck_seed, len(pool), design.trials, assignment.hand)]
     order, sides, noise = (stream(assignment.seed, purpose, len(pool)) for purpose in ("order", "sides", "noise"))
     items = sorted(pool, key=lambda _: next(order))[: design.trials]
     return [
