@@ -1,5 +1,6 @@
 """From a screen to a response. The templates are Jinja's, which renders a trial several times faster than Django's."""
 
+from collections.abc import MutableMapping
 from functools import cache
 from typing import Any
 
@@ -28,9 +29,15 @@ HEADERS = {
 BLANK_FORM = {"action": "", "step": 0, "sent": {}, "errors": {}}
 
 
+class SurveyEnvironment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        # Jinja copies the globals for every render, and its own ChainMap is several times slower to copy than a dict.
+        return {**self.globals, **(d or {})}
+
+
 @cache
 def _environment() -> Environment:
-    environment = Environment(
+    environment = SurveyEnvironment(
         loader=FileSystemLoader(engines["django"].template_dirs),
         extensions=["jinja2.ext.i18n"],
         autoescape=True,
@@ -39,7 +46,6 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    # Jinja copies the globals for every render, so keep only those in use.
     environment.globals = {"language": settings.LANGUAGE_CODE, "_": translate}
     environment.install_gettext_callables(translate, ngettext)  # type: ignore[attr-defined]
     environment.filters["static"] = static

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
 from typing import Any
+from urllib.parse import parse_qsl
 
 from django.db import InterfaceError, OperationalError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
@@ -27,6 +28,8 @@ from studies.survey.rendering import HEADERS, respond
 from studies.survey.screens import outdated_screen, withdrawal_screen
 
 logger = logging.getLogger(__name__)
+
+SHORT_FORM_BYTES = 1000
 
 
 def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -55,7 +58,7 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     # When a connection drops, the server passes on what had arrived, so an answer of 45 could be read as 4.
     if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
         return respond(message_screen("unavailable"))
-    form = request.POST.dict()
+    form = _form(request)
     # If the cached run turns out to be stale, or the answer is refused, read the run from the database and try again.
     if run := cached_run(token):
         with suppress(Refused, StaleStep):
@@ -100,14 +103,22 @@ def redirect(path: str) -> HttpResponse:
     return HttpResponseRedirect(path, status=303, headers=HEADERS)
 
 
+def _form(request: HttpRequest) -> dict[str, Any]:
+    # Building a `QueryDict` takes a twentieth of an answer's CPU. Anything unusual still gets Django's own limits.
+    if request.content_type == "application/x-www-form-urlencoded" and len(request.body) < SHORT_FORM_BYTES:
+        return dict(parse_qsl(request.body.decode(errors="replace"), keep_blank_values=True))
+    return request.POST.dict()
+
+
 def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: Any) -> HttpResponse:
     if run is None:
         return respond(message_screen("unknown_link"))
     if run.is_outdated:
         screen = outdated_screen() if run.design.can_run else message_screen("draft")
     elif run.state == State.ACTIVE:
-        remember(run)
-        screen = current_step(run).step.screen(run)
+        current = current_step(run)
+        remember(run, current.page)
+        screen = current.step.screen(run)
         screen.notice = screen.notice or notice
     else:
         screen = ending_screen(run)

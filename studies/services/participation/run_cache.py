@@ -4,16 +4,16 @@ A cached run may be out of date. That is safe, because every write tests the lin
 """
 
 from studies.protocol.run import Run
-from studies.protocol.sequence import current_step
+from studies.protocol.step import Page
 
 MOST_RUNS = 10_000
 
 _runs: dict[str, Run] = {}
 
 
-def remember(run: Run) -> None:
+def remember(run: Run, page: Page) -> None:
     # A cached run holds its design. Only the trials of people who count are sure not to change meanwhile.
-    if not run.is_preview and current_step(run).page.is_task:
+    if not run.is_preview and page.is_task:
         if len(_runs) >= MOST_RUNS:
             _runs.clear()
         _runs[run.token] = run
