@@ -67,7 +67,7 @@ class Embedded(Site):
         self.launch("serve", [*HACAL, "serve", "--port", self.port], self.port)
 
     def kill(self, name: str) -> None:
-        [child] = [each for each in self.running(name.replace("web", "granian")) if self._is_child(each)]
+        [child] = [each for each in self.running(name) if self._is_child(each)]
         send([child, *child.children(recursive=True)], signal.SIGKILL)
 
     def _is_child(self, process: psutil.Process) -> bool:

@@ -5,6 +5,7 @@ import sys
 from importlib.metadata import version
 
 FILE_COMMANDS = {"describe", "analyse", "apply", "theory"}
+SERVER_COMMANDS = {"demo", "serve", "web", "worker", "scheduler"}
 HELP = """\
 usage: hacal COMMAND [OPTIONS]
 
@@ -42,6 +43,8 @@ def main() -> None:
         from analysis.cli.commands import main as run_on_files  # noqa: PLC0415
 
         sys.exit(run_on_files(arguments))
+    elif arguments[0] in SERVER_COMMANDS and sys.platform == "win32":
+        sys.exit(f"`hacal {arguments[0]}` does not run on Windows itself. Use WSL or Docker. Commands on files do run.")
     else:
         os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hacal_site.settings")
         from hacal_site.runtime.site_commands import run_on_site  # noqa: PLC0415

@@ -7,7 +7,7 @@ import environ
 from django.http.request import split_domain_port
 
 import hacal_site.celery  # noqa: F401  (every process sends its tasks through this app)
-from hacal_site.runtime.data_folder import data_folder, stored_secret_key
+from hacal_site.runtime.data_folder import data_folder, private_database, stored_secret_key
 
 env = environ.Env()
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -78,8 +78,8 @@ TEMPLATES = [
 EMBEDDED_DATABASE = not env.str("DATABASE_URL", default="")
 if EMBEDDED_DATABASE:
     database = {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "hacal.sqlite3",
+        "ENGINE": "hacal_site.runtime.sqlite",
+        "NAME": private_database(),
         "OPTIONS": {
             # Secure deletion, so that erased answers do not linger in the file's free pages.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
@@ -90,8 +90,12 @@ if EMBEDDED_DATABASE:
 else:
     database = env.db("DATABASE_URL", engine="hacal_site.runtime.postgresql") | {"CONN_HEALTH_CHECKS": True}
     # A database machine that has vanished must not hold a request for the quarter of an hour that TCP allows.
-    options = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "prepare_threshold": 0}
+    # The keepalives notice one that vanishes in the middle of a query.
+    options = {"connect_timeout": 5, "tcp_user_timeout": 30_000, "keepalives_idle": 10, "keepalives_interval": 5}
     database["OPTIONS"] = options | database.get("OPTIONS", {})
+    # A pooler such as PgBouncer may give each transaction another connection, so nothing may outlive a transaction.
+    # For the same reason, statements are prepared only if DATABASE_URL ends in ?prepare_threshold=0.
+    database["DISABLE_SERVER_SIDE_CURSORS"] = True
 DATABASES = {"default": database | {"CONN_MAX_AGE": None}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -100,7 +104,7 @@ JOB_LEASE_SECONDS = env.float("HACAL_JOB_LEASE_SECONDS", default=30)
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", default="") or "filesystem://localhost"
 if CELERY_BROKER_URL.startswith("filesystem:"):
-    (DATA_DIR / "queue").mkdir(exist_ok=True)
+    (DATA_DIR / "queue").mkdir(mode=0o700, exist_ok=True)
     CELERY_BROKER_TRANSPORT = "hacal_site.runtime.folder_broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(DATA_DIR / "queue"),
@@ -188,14 +192,22 @@ STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = DEBUG
 MEDIA_ROOT = DATA_DIR / "media"
+FILE_UPLOAD_PERMISSIONS, FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o600, 0o700
 # Several machines share their stimuli through a bucket. Its address and keys are boto3's own AWS_ variables.
 S3_BUCKET = env.str("HACAL_S3_BUCKET", default="")
-STORAGES = {
-    "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": S3_BUCKET}}
-    if S3_BUCKET
-    else {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+STORAGES: dict[str, dict[str, object]] = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if S3_BUCKET:
+    from botocore.config import Config
+
+    # By default, boto3 waits five minutes for a silent bucket.
+    time_limits = Config(connect_timeout=3, read_timeout=5, retries={"mode": "standard", "total_max_attempts": 2})
+    STORAGES["default"] = {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": {"bucket_name": S3_BUCKET, "client_config": time_limits},
+    }
 
 LOGGING = {
     "version": 1,
@@ -203,6 +215,6 @@ LOGGING = {
     "formatters": {"private": {"class": "logging.Formatter" if DEBUG else "hacal_site.runtime.logs.PrivateFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "private"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    # These two come with handlers of their own, which would print everything. Their warnings are a line per 404.
+    # These loggers' own handlers would print private text, and their warnings would add a line for every 404.
     "loggers": {name: {"handlers": [], "level": "ERROR", "propagate": True} for name in ("django", "_granian")},
 }

@@ -19,7 +19,7 @@ from studies.models import Item
 
 database = sqlite if settings.EMBEDDED_DATABASE else postgresql
 STIMULI = "media/"
-# An installation that has only been started has rows in these, and nobody would miss them.
+# These tables have rows even in an unused installation, so they do not count as data.
 BOOKKEEPING = {"django_migrations", "django_content_type", "auth_permission", "workers_heartbeat"}
 
 
@@ -36,7 +36,7 @@ def write_backup(path: Path) -> list[str]:
         draft.touch(mode=0o600)
         with draft.open("wb") as file:
             with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-                # Before and after, so that the snapshot has its stimuli even if a draft is being edited.
+                # Stimuli are added before and after the dump, so that none is missed if staff edit items meanwhile.
                 _add_stimuli(archive)
                 database.dump(snapshot)
                 lost = _add_stimuli(archive)

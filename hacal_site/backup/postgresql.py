@@ -12,7 +12,7 @@ MEMBER = "database.sql"
 
 
 def dump(path: Path) -> None:
-    """One consistent moment, while others go on writing."""
+    """Write a consistent snapshot. The site can go on writing meanwhile."""
     _run("pg_dump", "--no-owner", "--no-privileges", f"--file={path}")
 
 
@@ -31,7 +31,7 @@ def set_aside(path: Path) -> None:
 
 
 def load(path: Path) -> None:
-    """All or nothing."""
+    """Replace every table in one transaction, so that a failure changes nothing."""
     tables = map(connection.ops.quote_name, connection.introspection.table_names())
     drops = [f"--command=DROP TABLE {table} CASCADE" for table in tables]
     _run("psql", "--no-psqlrc", "--single-transaction", "--set=ON_ERROR_STOP=1", *drops, f"--file={path}")
@@ -39,6 +39,8 @@ def load(path: Path) -> None:
 
 def _run(program: str, *options: str) -> None:
     (_, *arguments), secrets = connection.client.settings_to_cmd_args_env(connection.settings_dict, options)
-    done = subprocess.run([program, *arguments], env=os.environ | (secrets or {}), capture_output=True, text=True)
+    time_limit = {"PGCONNECT_TIMEOUT": str(connection.settings_dict["OPTIONS"]["connect_timeout"])}
+    env = os.environ | time_limit | (secrets or {})
+    done = subprocess.run([program, *arguments], env=env, capture_output=True, text=True)
     if done.returncode:
         raise InputError(f"{program} failed. {done.stderr.strip()[-1000:]}")

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from django.db import connection
 
+from hacal_site.runtime.data_folder import private_database
+
 MEMBER = "database.sqlite3"
 
 
 def dump(path: Path) -> None:
-    """One consistent moment, while others go on writing."""
+    """Write a consistent snapshot. The site can go on writing meanwhile."""
     with connection.cursor() as cursor:
         cursor.execute("VACUUM INTO %s", [str(path)])
 
@@ -19,7 +21,7 @@ def in_use() -> bool:
     connection.close()
     try:
         with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=0)) as database:
-            # Any other connection, even an idle one, prevents this.
+            # Any other connection, even an idle one, prevents an exclusive lock.
             database.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; ROLLBACK")
     except sqlite3.DatabaseError as error:
         return error.sqlite_errorcode == sqlite3.SQLITE_BUSY
@@ -27,7 +29,7 @@ def in_use() -> bool:
 
 
 def set_aside(path: Path) -> None:
-    """Moved, not dumped, since it may be too damaged to read."""
+    """Move the files instead of dumping them, since they may be too damaged to read."""
     connection.close()
     for suffix in ("", "-wal", "-shm"):
         file = Path(f"{connection.settings_dict['NAME']}{suffix}")
@@ -37,5 +39,5 @@ def set_aside(path: Path) -> None:
 
 def load(path: Path) -> None:
     connection.close()
-    with closing(sqlite3.connect(path)) as saved, closing(sqlite3.connect(connection.settings_dict["NAME"])) as live:
+    with closing(sqlite3.connect(path)) as saved, closing(sqlite3.connect(private_database())) as live:
         saved.backup(live)

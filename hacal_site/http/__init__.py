@@ -1,1 +1,1 @@
-"""What stands between a request and its view."""
+"""The gateway, middleware, error pages and health checks."""

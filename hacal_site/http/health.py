@@ -1,8 +1,9 @@
-"""Is the site well? `/healthz` answers for participants, who need only the database. Staff see every part."""
+"""Health checks. `/healthz` checks only the database, which is all that an answer needs. Staff see every part."""
 
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from tempfile import TemporaryFile
 
 from celery import current_app
 from django.conf import settings
@@ -21,6 +22,7 @@ from workers.models.job import UNFINISHED
 from workers.services.heartbeat import worker_alive
 
 LOW_DISK_BYTES = 2**30
+PROBE_BYTES = 2**18
 
 
 @never_cache
@@ -29,7 +31,22 @@ def healthz(request: HttpRequest) -> JsonResponse:
         Study.objects.exists()
     except Error:
         return JsonResponse({"status": "no database"}, status=503)
+    try:
+        _write_probe()
+    except (Error, OSError):
+        return JsonResponse({"status": "cannot save"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+def _write_probe() -> None:
+    """Take new space where the database keeps its data, and give it back. A full or read-only disk refuses."""
+    if settings.EMBEDDED_DATABASE:
+        # Beside the database and not in it, so as not to queue for its one writer's lock.
+        with TemporaryFile(dir=settings.DATA_DIR) as file:
+            file.write(bytes(PROBE_BYTES))
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("CREATE TEMPORARY TABLE health_probe AS SELECT 1; DROP TABLE health_probe")
 
 
 @dataclass(frozen=True)
@@ -49,16 +66,17 @@ def check_parts() -> list[Part]:
     ]
 
 
-def _checked(name: str, check: Callable[[], tuple[bool, str]], if_unreachable: str) -> Part:
+def _checked(name: str, check: Callable[[], tuple[bool, str]], if_broken: str) -> Part:
     try:
         return Part(name, *check())
     except Exception as error:  # Each storage and broker has errors of its own, and their text may hold a password.
-        return Part(name, False, f"Not reachable ({type(error).__name__}). {if_unreachable}")
+        return Part(name, False, f"Not working ({type(error).__name__}). {if_broken}")
 
 
 def _database() -> tuple[bool, str]:
     if needs_migrating():
         return False, "Its tables are older than this version of HACAL. Run hacal migrate."
+    _write_probe()
     return True, f"{connection.display_name} {'.'.join(map(str, connection.get_database_version()))}"
 
 

@@ -7,7 +7,7 @@ from axes.handlers.database import AxesDatabaseHandler
 from axes.models import AccessAttempt
 from django.db.models import Sum
 
-# An address as a whole may fail as often as this many people.
+# A whole address is locked after this many times the failures that lock one name.
 CLASS_SIZE = 40
 
 

@@ -14,7 +14,7 @@ def client_address(get_response: Handler) -> Handler:
         raise MiddlewareNotUsed
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        # Each of our proxies appends one address. Any before those are only the client's word.
+        # Each of our proxies appends one address. The client could have forged any before those.
         if forwarded := request.META.get("HTTP_X_FORWARDED_FOR"):
             request.META["REMOTE_ADDR"] = forwarded.split(",")[-settings.PROXIES :][0].strip()
         return get_response(request)

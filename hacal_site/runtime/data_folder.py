@@ -1,6 +1,7 @@
 """The folder that holds everything an installation stores outside a database server."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from django.core.management.utils import get_random_secret_key
@@ -14,8 +15,19 @@ def data_folder() -> Path:
     return folder
 
 
+def private_database() -> Path:
+    """The embedded database's file, readable by its owner alone even if the folder was made beforehand."""
+    path = data_folder() / "hacal.sqlite3"
+    # SQLite gives a new log the permissions of the database, but leaves those of an old one.
+    path.touch(mode=0o600)
+    for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+        with suppress(FileNotFoundError):
+            file.chmod(0o600)
+    return path
+
+
 def setup_lock() -> FileLock:
-    """Web, worker and commands may all start at once on an empty folder."""
+    """Guards the first set-up, since several processes may start at once on an empty folder."""
     return FileLock(data_folder() / "setup.lock")
 
 

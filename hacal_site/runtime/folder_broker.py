@@ -1,4 +1,4 @@
-"""Celery's filesystem transport, with one race closed."""
+"""Celery's filesystem transport, changed so that a message appears only when it is whole."""
 
 import uuid
 from pathlib import Path

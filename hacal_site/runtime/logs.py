@@ -8,7 +8,7 @@ from django.core.exceptions import DisallowedHost, ImproperlyConfigured
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest
 
-# Their messages are about the machine or the code. Any other may quote a row or a link.
+# The messages of these errors are about the machine or the code. Any other error may quote a row or a link.
 IMPERSONAL_ERRORS = (
     OperationalError,
     InterfaceError,
@@ -19,7 +19,7 @@ IMPERSONAL_ERRORS = (
     ImproperlyConfigured,
     DisallowedHost,
 )
-# For text that a library has already put together: a survey link, a Prolific id, or PostgreSQL's quotation of a row.
+# Finds a survey link, a Prolific id or PostgreSQL's quotation of a row, in text that a library has put together.
 PERSONAL_TEXT = re.compile(r"(?<=/s/)\S+|\b[0-9a-fA-F]{24}\b|(?<=DETAIL: ).*")
 
 

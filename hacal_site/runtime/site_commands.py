@@ -1,5 +1,7 @@
 """Runs a Django command, with the embedded database brought up to date first."""
 
+import os
+
 import django
 from django.conf import settings
 from django.core.management import call_command, execute_from_command_line, get_commands
@@ -7,11 +9,14 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from hacal_site.runtime.data_folder import setup_lock
+from hacal_site.runtime.orphans import PARENT_VARIABLE, exit_with_parent
 
 LEAVE_DATABASE_ALONE = {"check", "makemigrations", "migrate", "showmigrations", "squashmigrations", "restore", "backup"}
 
 
 def run_on_site(arguments: list[str]) -> None:
+    if parent_id := os.environ.pop(PARENT_VARIABLE, None):
+        exit_with_parent(int(parent_id))
     django.setup()
     needs_database = arguments[0] in get_commands().keys() - LEAVE_DATABASE_ALONE and "--help" not in arguments
     if settings.EMBEDDED_DATABASE and needs_database:

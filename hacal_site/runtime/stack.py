@@ -1,5 +1,6 @@
 """The web server, a worker and the scheduler, as children of one process."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -10,9 +11,10 @@ from argparse import ArgumentParser
 from typing import Self
 
 from analysis.errors import InputError
+from hacal_site.runtime.orphans import PARENT_VARIABLE
 
 # SIGTERM would have a worker finish its job first. The job runs again after a restart, so it need not.
-# The scheduler holds nothing, and prints a traceback if a gentler signal follows the terminal's Ctrl+C.
+# The scheduler has no state to save, and prints a traceback if a gentler signal follows the terminal's Ctrl+C.
 STOP_SIGNALS = {"web": signal.SIGTERM, "worker": signal.SIGQUIT, "scheduler": signal.SIGKILL}
 
 
@@ -28,7 +30,7 @@ def address(host: str, port: int) -> str:
 
 
 def available_port(host: str, port: int) -> int:
-    """The port itself, or any free one for 0. Granian would quietly share a taken port with another server."""
+    """Check that the port is free, or choose one for 0. Granian would quietly share a port that is taken."""
     try:
         with socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
             return probe.getsockname()[1]
@@ -47,7 +49,10 @@ class Stack:
 
     def _start(self, name: str) -> subprocess.Popen[bytes]:
         options = ["--host", self.host, "--port", str(self.port)] if name == "web" else []
-        return subprocess.Popen([sys.executable, "-P", "-m", "hacal_site", name, *options], stdout=subprocess.DEVNULL)
+        command = [sys.executable, "-P", "-m", "hacal_site", name, *options]
+        return subprocess.Popen(
+            command, env=os.environ | {PARENT_VARIABLE: str(os.getpid())}, stdout=subprocess.DEVNULL
+        )
 
     def _restart_the_dead(self) -> None:
         while not self._stopping.wait(2):

@@ -109,10 +109,38 @@ def environment(data_folder, **variables):
     return inherited | {"HACAL_DATA_DIR": str(data_folder)} | variables
 
 
-def hacal(*arguments, env, check=True):
-    done = subprocess.run([*HACAL, *map(str, arguments)], env=env, capture_output=True, text=True, timeout=600)
+def hacal(*arguments, env, check=True, seconds=600):
+    done = subprocess.run([*HACAL, *map(str, arguments)], env=env, capture_output=True, text=True, timeout=seconds)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done
+
+
+def shell(code, env, **options):
+    """What this Python code prints in that installation."""
+    return hacal("shell", "--no-imports", "--command", code, env=env, **options).stdout.strip()
+
+
+@contextmanager
+def pgbouncer(database):
+    """In transaction mode, with two connections that it uses in turn, so that nothing can rely on keeping one."""
+    port = free_port()
+    settings = f"""[databases]
+postgres = host=127.0.0.1 port={database.port} user=hacal
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 2
+server_round_robin = 1
+"""
+    file = Path(database.popen["cwd"], "pgbouncer.ini")
+    file.write_text(settings)
+    # Debian installs it outside an ordinary user's PATH.
+    program = shutil.which("pgbouncer") or "/usr/sbin/pgbouncer"
+    with Process([program, file], port, **database.popen):
+        yield f"postgres://hacal@127.0.0.1:{port}/postgres"
 
 
 if __name__ == "__main__":

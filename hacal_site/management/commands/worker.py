@@ -23,6 +23,6 @@ class Command(base.Command):
         warnings.simplefilter("ignore", SecurityWarning)
         # Torch and matplotlib make many long-lived objects, and scanning them again and again slows a job.
         gc.set_threshold(100_000)
-        # With the folder broker, Celery's pool hangs for good if an idle child is killed. So the worker has none.
+        # With the folder broker, Celery's pool hangs for good if an idle child is killed. So it is not used.
         pool = "--pool=solo" if settings.CELERY_BROKER_URL.startswith("filesystem:") else f"--concurrency={concurrency}"
         app.start(["--quiet", "worker", pool, "--without-heartbeat", "--without-gossip"])

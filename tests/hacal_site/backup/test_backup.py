@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.support.processes import HACAL, Process, environment, free_port, hacal, postgres
+from tests.support.processes import HACAL, Process, environment, free_port, hacal, postgres, shell
 
 pytestmark = pytest.mark.slow
 
@@ -26,10 +26,6 @@ from studies.models import Study
 from tests.support.factories import make_participant
 make_participant(Study.objects.get(), trials=2, platform_id="later")
 """
-
-
-def run(code, env):
-    return hacal("shell", "--no-imports", "--command", code, env=env).stdout.strip()
 
 
 def refusal(*arguments, env):
@@ -62,7 +58,7 @@ def machines(request, tmp_path):
 
 def test_a_backup_made_while_serving_restores_on_a_new_machine_and_replaces_nothing_unasked(machines, tmp_path):
     old, new = machines
-    backup, token = tmp_path / "backup.zip", run(FILL, old)
+    backup, token = tmp_path / "backup.zip", shell(FILL, old)
     with serving(old, token) as before:
         hacal("backup", backup, env=old)
         assert "in use" in refusal("restore", backup, "--replace", env=old)
@@ -74,7 +70,7 @@ def test_a_backup_made_while_serving_restores_on_a_new_machine_and_replaces_noth
     with serving(new, token) as after:
         assert after == before and len(json.loads(after[0])["results"]) == 5
 
-    run(ADD_PERSON, new)
+    shell(ADD_PERSON, new)
     assert "--replace" in refusal("restore", backup, env=new)
     assert "Trials: 5" in hacal("restore", backup, "--replace", env=new).stdout
     [aside] = [path for path in (tmp_path / "new").glob("replaced-*") if path.suffix in (".sql", ".sqlite3")]
@@ -87,7 +83,7 @@ def test_a_backup_made_while_serving_restores_on_a_new_machine_and_replaces_noth
 
 def test_a_damaged_backup_changes_nothing_and_a_damaged_database_can_be_replaced(tmp_path):
     env, backup, bad = environment(tmp_path), tmp_path / "backup.zip", tmp_path / "bad.zip"
-    run(FILL, env)
+    shell(FILL, env)
     hacal("backup", backup, env=env)
     whole = backup.read_bytes()
     for content in (whole[:-100], whole[:3000] + bytes(50) + whole[3050:]):
@@ -101,3 +97,4 @@ def test_a_damaged_backup_changes_nothing_and_a_damaged_database_can_be_replaced
     (tmp_path / "hacal.sqlite3").write_bytes(b"no longer a database" * 1000)
 
     assert "Trials: 5" in hacal("restore", backup, "--replace", env=env).stdout
+    assert (tmp_path / "hacal.sqlite3").stat().st_mode & 0o077 == 0

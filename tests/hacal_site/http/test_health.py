@@ -1,7 +1,9 @@
+import resource
+
 import pytest
 from celery import current_app
 from django.contrib.auth.models import User
-from django.db import OperationalError, connection, connections
+from django.db import OperationalError, connection, connections, transaction
 from kombu import Connection
 
 from tests.support.processes import free_port
@@ -35,6 +37,30 @@ def test_without_the_database_it_is_not(client):
 
     with connection.execute_wrapper(away):
         assert client.get("/healthz").status_code == 503
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL has a disk of its own")
+def test_when_no_file_can_grow_it_is_not(client):
+    assert client.get("/healthz").status_code == 200
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        reply = client.get("/healthz")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+    assert (reply.status_code, reply.json()) == (503, {"status": "cannot save"})
+
+
+@pytest.mark.postgres
+def test_when_the_database_refuses_writes_it_is_not(client):
+    assert [client.get("/healthz").status_code for _ in range(2)] == [200, 200]
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET TRANSACTION READ ONLY")
+        reply = client.get("/healthz")
+        transaction.set_rollback(True)
+
+    assert (reply.status_code, reply.json()) == (503, {"status": "cannot save"})
 
 
 @pytest.mark.postgres
