@@ -10,9 +10,6 @@ x-hacal: &hacal
   <<: *service
   image: hacal
   pull_policy: never
-  build:
-    context: ..
-    dockerfile: docker/Dockerfile
   init: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -22,7 +19,8 @@ x-hacal: &hacal
   environment:
     HACAL_DOMAIN: ${HACAL_DOMAIN:?the site's public host name}
     HACAL_SECRET_KEY: ${HACAL_SECRET_KEY:?make one with openssl rand -hex 32}
-    DATABASE_URL: ${DATABASE_URL:-postgres://hacal@postgres/hacal}
+    # There is no pooler between HACAL and this database, so it can prepare statements.
+    DATABASE_URL: ${DATABASE_URL:-postgres://hacal@postgres/hacal?prepare_threshold=0}
     PGPASSWORD: ${POSTGRES_PASSWORD:?make one with openssl rand -hex 32}
     CELERY_BROKER_URL: ${CELERY_BROKER_URL:-redis://redis/0}
   volumes:
@@ -31,7 +29,7 @@ x-hacal: &hacal
     migrate:
       condition: service_completed_successfully
 
-# Passes only while the scheduler sends its sweep and a worker runs it, or while a worker holds a job.
+# This check passes only while the scheduler sends its sweep and a worker runs it, or while a worker holds a job.
 x-jobs-healthcheck: &jobs-healthcheck
   test:
     - CMD
@@ -46,6 +44,10 @@ x-jobs-healthcheck: &jobs-healthcheck
 services:
   migrate:
     <<: *hacal
+    # The only service that builds the image, since builds of one tag at once can fail. The others wait for this one.
+    build:
+      context: ..
+      dockerfile: docker/Dockerfile
     command: [hacal, migrate]
     restart: "no"
     depends_on:
@@ -92,7 +94,7 @@ services:
   redis:
     <<: *service
     image: redis:7-alpine
-    # It need keep nothing: a job is a row in PostgreSQL, and a lost message is sent again.
+    # Redis need save nothing: a job is a row in PostgreSQL, and a lost message is sent again.
     command: [redis-server, --save, ""]
     healthcheck:
       test: [CMD, redis-cli, ping]

@@ -30,6 +30,14 @@ def test_the_compose_file_s_settings_pass_the_deployment_check(tmp_path):
     assert "no issues (0 silenced)" in done.stdout
 
 
+def test_one_service_builds_the_image_and_the_others_wait_for_it():
+    services = compose_services(HACAL_DOMAIN="study.example.org", **SECRETS)
+    users = {name: service for name, service in services.items() if service["image"] == "hacal"}
+
+    assert [name for name, service in users.items() if "build" in service] == ["migrate"]
+    assert all("migrate" in users[name]["depends_on"] for name in ("web", "worker", "scheduler"))
+
+
 def caddy(folder, port, web_port, **popen):
     """The Caddyfile as it is, but on loopback alone, and with a certificate authority that nothing else trusts."""
     env = environment(folder, HACAL_DOMAIN=f"localhost:{port}", HACAL_WEB_ADDRESSES=f"127.0.0.1:{web_port}")
@@ -90,6 +98,9 @@ def test_the_stack_serves_staff_programs_and_participants_over_tls_and_logs_no_s
         database.start()
         assert {visitor.get(private_link).status_code for _ in range(20)} == {200}
         running["web"].kill()
+        with Process(running["web"].command, web_port, env=env | {"HACAL_PROXIES": "2"}, **output):
+            system = visitor.get(f"{site}/admin/system/", headers={"X-Forwarded-For": "192.0.2.1, 192.0.2.2"})
+            assert "your address as 192.0.2.2" in system.text
         assert visitor.get(private_link, params=ids, headers=authorised | {"Referer": private_link}).status_code == 502
 
     logged = log.read_text()
