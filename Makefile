@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN = .venv/bin
 PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: setup demo test test-slow test-servers lint lock bench-survey
+.PHONY: setup demo test test-slow test-servers lint lock bench-survey bench-stalled
 
 setup: .venv/installed
 
@@ -23,7 +23,7 @@ test-slow: setup
 
 # The database and job tests again, on a throw-away PostgreSQL and Redis.
 test-servers: setup
-	$(BIN)/python -m tests.support.processes $(PYTEST) -m "postgres or not (slow or browser)" tests/studies tests/workers tests/system/upgrade
+	$(BIN)/python -m tests.support.processes $(PYTEST) -m "postgres or not (slow or browser)" tests/hacal_site/http/test_health.py tests/studies tests/workers tests/system/upgrade
 
 lint: setup
 	$(BIN)/ruff check .
@@ -36,3 +36,6 @@ lock: setup
 
 bench-survey: setup
 	$(BIN)/python -m benchmarks.survey
+
+bench-stalled: setup
+	$(BIN)/python -m benchmarks.stalled

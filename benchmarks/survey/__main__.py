@@ -26,12 +26,13 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 10))
     parser.add_argument("--workers", type=int, default=os.cpu_count(), help="HACAL's web processes; oTree has one")
+    parser.add_argument("--unprepared", action="store_true", help="without the Compose file's prepared statements")
     options = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
         postgres() as cluster,
         serve_otree(cluster, Path(folder)) as otree,
-        serve_hacal(cluster, Path(folder), options.workers) as hacal,
+        serve_hacal(cluster, Path(folder), options.workers, prepared=not options.unprepared) as hacal,
     ):
         for site in (otree, hacal):
             measure(site, cluster, participants=10, trials=2)  # to warm up
@@ -51,6 +52,7 @@ def main() -> None:
             "errors": sum(run["errors"].total() for run in [*runs, burst]),
             "burst_entry_p99_seconds": burst["entry_p99_seconds"],
             "workers": options.workers,
+            "prepared": not options.unprepared,
         }
     )
     sys.exit(bool(summary["lost_answers"] or summary["errors"]))

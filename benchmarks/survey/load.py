@@ -16,7 +16,7 @@ from tests.support.processes import Process
 
 
 def cpu_seconds(server: Process) -> float:
-    """Of a server and all its children, living or not."""
+    """The CPU time of a server and all its children, including those that have ended."""
     root, seconds = psutil.Process(server.child.pid), 0.0
     for process in (root, *root.children(recursive=True)):
         with suppress(psutil.NoSuchProcess):

@@ -120,9 +120,10 @@ class OTree(Site):
 
 
 @contextmanager
-def serve_hacal(cluster: Postgres, folder: Path, workers: int) -> Iterator[Site]:
+def serve_hacal(cluster: Postgres, folder: Path, workers: int, prepared: bool) -> Iterator[Site]:
     database_url, port = _new_database(cluster, "hacal"), free_port()
-    env = environment(folder / "hacal", DATABASE_URL=database_url, HACAL_DOMAIN="survey.example.org")
+    query = "?prepare_threshold=0" if prepared else ""
+    env = environment(folder / "hacal", DATABASE_URL=database_url + query, HACAL_DOMAIN="survey.example.org")
     hacal("migrate", env=env)
     hacal("shell", "--command", "import benchmarks.survey.study", env=env)
     with Process([*HACAL, "web", "--port", port, "--workers", workers], port, env=env) as server:
