@@ -79,7 +79,7 @@ EMBEDDED_DATABASE = not env.str("DATABASE_URL", default="")
 if EMBEDDED_DATABASE:
     database = {
         "ENGINE": "hacal_site.runtime.sqlite",
-        "NAME": private_database(),
+        "NAME": private_database(DATA_DIR / "hacal.sqlite3"),
         "OPTIONS": {
             # Secure deletion, so that erased answers do not linger in the file's free pages.
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",

@@ -39,5 +39,6 @@ def set_aside(path: Path) -> None:
 
 def load(path: Path) -> None:
     connection.close()
-    with closing(sqlite3.connect(path)) as saved, closing(sqlite3.connect(private_database())) as live:
+    database = private_database(Path(connection.settings_dict["NAME"]))
+    with closing(sqlite3.connect(path)) as saved, closing(sqlite3.connect(database)) as live:
         saved.backup(live)

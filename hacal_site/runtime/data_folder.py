@@ -15,11 +15,10 @@ def data_folder() -> Path:
     return folder
 
 
-def private_database() -> Path:
-    """The embedded database's file, readable by its owner alone even if the folder was made beforehand."""
-    path = data_folder() / "hacal.sqlite3"
-    # SQLite gives a new log the permissions of the database, but leaves those of an old one.
+def private_database(path: Path) -> Path:
+    """Make a SQLite file readable by its owner alone, since a folder that was made beforehand may be open to all."""
     path.touch(mode=0o600)
+    # SQLite gives a new log the permissions of the database, but leaves those of an old one.
     for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
         with suppress(FileNotFoundError):
             file.chmod(0o600)

@@ -18,9 +18,10 @@ from tests.support.factories import make_study
 study = make_study(slug="pilot", items=4, kind="simulated")
 """
 PICTURE = """
+from django.urls import reverse
 from studies.services.participation.design_cache import design_of
 study.items.update(kind="image", image="stimuli/picture.jpg")
-print(design_of(study).cards[0].image_url)
+print(reverse("survey:image", args=["pilot", min(design_of(study).images)]))
 """
 BOTS = """
 from studies.bots.crowd import run_bots

@@ -16,6 +16,7 @@ from tests.support.stalling import head, send_raw, stalled_upload, unread_downlo
 # The export and the picture are both larger than all the buffers between the site and a client.
 FILL = """
 from django.core.files.base import ContentFile
+from django.urls import reverse
 from rest_framework.authtoken.models import Token
 from studies.services.participation.design_cache import design_of
 from tests.support.factories import make_member, make_participant, make_study
@@ -29,7 +30,8 @@ for _ in range(120):
 Trial.objects.update(item="x" * 100, task="y" * 100, arm="z" * 100)
 user = make_member(study)
 Membership.objects.create(study=imported, user=user, role=Role.OWNER)
-print(user.username, Token.objects.create(user=user).key, design_of(study).cards[0].image_url)
+picture = reverse("survey:image", args=["pilot", *design_of(study).images])
+print(user.username, Token.objects.create(user=user).key, picture)
 """
 TABLE = "participant,label,response_1,advice,response_2\nann,1,0.2,0.7,0.4\n"
 EXPORT, UPLOAD = "/api/v1/studies/pilot/trials/?format=csv", "/api/v1/studies/imported/trials/"
