@@ -1,1 +1,1 @@
-"""The gateway, middleware, error pages and health checks."""
+"""The web server, its gateway, middleware, error pages and health checks."""

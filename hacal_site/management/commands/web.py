@@ -1,8 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from hacal_site.http.web_server import run_web_server
 from hacal_site.runtime.stack import add_address_options
-from hacal_site.runtime.web_server import run_web_server
 from studies.management import base
 
 

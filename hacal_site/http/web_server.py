@@ -1,7 +1,9 @@
 """Granian's master process, and what each of its web processes loads."""
 
+import gc
 import os
 import resource
+import sys
 from functools import partial
 
 from django.conf import settings
@@ -46,4 +48,8 @@ def _load_site(master_id: int, threads: int) -> Gateway:
 
     if settings.EMBEDDED_DATABASE:
         keep_wal_empty(connection.settings_dict["NAME"])
+    # An answer takes the GIL about ten times. Beside an export, it would wait the default 5 ms each time.
+    sys.setswitchinterval(0.001)
+    # Spares each full collection a scan of everything imported so far, during which no thread runs.
+    gc.freeze()
     return Gateway(application, threads)
