@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import dataclass, field
+from functools import cache
 from importlib.metadata import version
 
 import polars as pl
@@ -14,10 +15,14 @@ from analysis.settings import Progress, Settings, part_of
 LIBRARIES = ("hacal", "numpy", "polars", "scikit-learn", "torch")
 # Parts of a progress bar: training within the analysis, and the analysis within a run that ends with its report.
 TRAINING_SHARE, ANALYSIS_SHARE = 0.6, 0.9
+# Raise this whenever the networks' inputs, shapes or training change, so that older weights are never reused.
+WEIGHTS_FORMAT = 2
 
 
+@cache
 def library_versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+    libraries = {name: version(name) for name in LIBRARIES}
+    return {"python": platform.python_version()} | libraries | {"weights": str(WEIGHTS_FORMAT)}
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,14 @@ class Settings(BaseModel):
     max_distortion: float | None = Field(
         None, ge=0, le=2, description="The most that shown advice may differ from the advice, on the -1 to 1 scale."
     )
+    max_confidence: float = Field(
+        0.98, ge=0.5, le=1, description="A policy raises no advice above this. 0.98 is shown as 99%, and 1 as certain."
+    )
     min_gain: float = Field(0.001, ge=0, le=1, description="The smallest gain that is worth any distortion.")
     calibrate: bool = Field(False, description="Calibrate the advice first, for an AI that is not calibrated.")
+    randomised: bool = Field(
+        False, description="The arms, and any departure of the shown advice from the advice, were drawn at random."
+    )
     activation_threshold: float = Field(
         0.07, ge=0, le=1, description="A second answer that moves by more than this counts as activated."
     )
@@ -37,5 +43,5 @@ class Settings(BaseModel):
         """Whether a model trained under the other settings serves these too."""
         return all(
             getattr(self, name) == getattr(other, name)
-            for name in ("model", "seed", "activation_threshold", "midpoint")
+            for name in ("model", "seed", "randomised", "activation_threshold", "midpoint")
         )

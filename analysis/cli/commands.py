@@ -8,6 +8,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args
 
 from analysis.cli.options import (
     add_reader_options,
@@ -23,7 +24,7 @@ from analysis.cli.outputs import results_json, write_analysis, write_files
 from analysis.errors import InputError
 from analysis.pipeline import ANALYSIS_SHARE, analyse
 from analysis.policies.kinds import parse_policy
-from analysis.records.context import StudyContext
+from analysis.records.context import Scope, StudyContext
 from analysis.report import theory
 from analysis.settings import Progress, part_of
 from analysis.stats.arms import check_baseline
@@ -33,6 +34,7 @@ from analysis.tables.advice_table import with_advice_shown
 COMMANDS = {
     "describe": "Print the counts and observed measures of a trial table",
     "analyse": "Train a behaviour model, optimise a policy and write a report",
+    "evaluate": "Print the predicted gain of a policy that was made without these trials",
     "apply": "Print a table with the advice as a policy shows it",
     "theory": "Draw the best advice for an idealised person",
 }
@@ -67,7 +69,8 @@ def _parser() -> ArgumentParser:
     command = parsers["describe"]
     command.set_defaults(run=_describe)
     add_reader_options(command)
-    add_settings_options(command, ["activation_threshold", "midpoint"])
+    add_settings_options(command, ["activation_threshold", "midpoint", "randomised"])
+    _add_comparison_options(command)
 
     command = parsers["analyse"]
     command.set_defaults(run=_analyse)
@@ -75,24 +78,25 @@ def _parser() -> ArgumentParser:
     add_reader_options(command)
     add_settings_options(command)
     command.add_argument("--title", help="The report's title. Default: the file's name.")
-    command.add_argument("--baseline-arm", metavar="ARM", help="The arm that the others are compared with.")
-    command.add_argument("--randomised", action="store_true", help="People were assigned to the arms at random.")
+    _add_comparison_options(command)
     command.add_argument("--simulated", action="store_true", help="The people are simulated, and the report says so.")
     command.add_argument("--cost", metavar="AMOUNT", type=cents, help="What one recruit costs, to price a validation.")
     command.add_argument("--budget", metavar="AMOUNT", type=cents, help="The most that a validation may cost.")
+
+    command = parsers["evaluate"]
+    command.set_defaults(run=_evaluate)
+    command.add_argument("policy_file", metavar="POLICY", type=Path, help="A policy file, such as candidate.json.")
+    add_reader_options(command)
+    add_settings_options(command, ["model", "objective", "seed", "min_gain", "randomised", "activation_threshold"])
 
     command = parsers["apply"]
     command.set_defaults(run=_apply)
     command.add_argument("policy", metavar="POLICY", type=Path, help="A policy file, such as policy.json.")
     command.add_argument("table", metavar="TABLE", type=Path, help="A table with advice and, if needed, response_1.")
     add_table_options(command)
-    explore = (
-        "Also re-shape the advice at random, to log data that can show a gain. Needs --seed and a participant column."
-    )
+    explore = "Also re-shape the advice at random, for each participant and row. Needs --seed."
     command.add_argument("--explore", action="store_true", help=explore)
-    command.add_argument(
-        "--seed", metavar="N", type=int, help="Keep it the same, so that each person keeps their draw."
-    )
+    command.add_argument("--seed", metavar="N", type=int, help="With the same seed, a person keeps their draw.")
 
     command = parsers["theory"]
     command.set_defaults(run=_theory)
@@ -104,9 +108,17 @@ def _parser() -> ArgumentParser:
     return parser
 
 
+def _add_comparison_options(command: ArgumentParser) -> None:
+    command.add_argument("--baseline-arm", metavar="ARM", help="The arm that the others are compared with.")
+    scope = "Which comparison of arms is primary. Default: new-items."
+    command.add_argument("--primary-scope", choices=get_args(Scope), default="new-items", help=scope)
+
+
 def _describe(options: Namespace) -> None:
-    settings = settings_from(vars(options))
-    _print(results_json(describe(trials_from(vars(options)), settings)))
+    settings, trials = settings_from(vars(options)), trials_from(vars(options))
+    check_baseline(trials, options.baseline_arm)
+    context = StudyContext(baseline_arm=options.baseline_arm, primary_scope=options.primary_scope)
+    _print(results_json(describe(trials, settings, context)))
 
 
 def _analyse(options: Namespace) -> None:
@@ -117,7 +129,7 @@ def _analyse(options: Namespace) -> None:
     context = StudyContext(
         title=os.fsencode(options.title or options.trials.name).decode(errors="replace"),
         baseline_arm=options.baseline_arm,
-        randomised=options.randomised,
+        primary_scope=options.primary_scope,
         simulated=options.simulated,
         cost_cents=options.cost,
         budget_cents=options.budget,
@@ -134,6 +146,17 @@ def _analyse(options: Namespace) -> None:
     else:
         _say(f"No model was trained, so there is no policy. {analysis.not_trained}")
     _say(f"The report is {options.out / 'report.html'}")
+
+
+def _evaluate(options: Namespace) -> None:
+    policy, settings = parse_policy(read_file(options.policy_file)), settings_from(vars(options))
+    trials = trials_from(vars(options))
+    from analysis.behaviour.optimising.evaluation import evaluate  # noqa: PLC0415
+
+    with _progress_bar() as progress:
+        evaluation = evaluate(policy, trials, settings, progress)
+    _print(evaluation.model_dump_json(indent=2) + "\n")
+    _say(evaluation.headline)
 
 
 def _apply(options: Namespace) -> None:

@@ -1,6 +1,5 @@
 """The folder that `hacal analyse` writes."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,11 +14,11 @@ def write_analysis(folder: Path, analysis: Analysis, context: StudyContext) -> N
     from analysis.report.build import POSSIBLE_FILES, build_report  # noqa: PLC0415
 
     files = build_report(analysis, context) | {"results.json": results_json(results_of(analysis, context)).encode()}
-    if analysis.optimisation:
-        files["policy.json"] = (json.dumps(analysis.optimisation.recommended_policy.as_dict()) + "\n").encode()
+    if found := analysis.optimisation:
+        files |= {"policy.json": found.recommended_policy.as_file(), "candidate.json": found.fitted_policy.as_file()}
     if analysis.predictions is not None:
         files["predictions.csv"] = to_csv(analysis.predictions)
-    for name in {"policy.json", "predictions.csv", *POSSIBLE_FILES} - set(files):
+    for name in {"policy.json", "candidate.json", "predictions.csv", *POSSIBLE_FILES} - set(files):
         (folder / name).unlink(missing_ok=True)
     write_files(folder, files)
 

@@ -14,7 +14,7 @@ import polars as pl
 from analysis.data.scale import Floats, hundredths
 from analysis.policies.kinds import NEARLY_CERTAIN, evidence
 
-PERSON_SPREAD, TRIAL_SPREAD = 1.2, 0.3
+PERSON_SPREAD, TRIAL_SPREAD = 1.5, 0.3
 
 
 def person_draw(uniform: Any) -> Any:
@@ -49,7 +49,8 @@ def explore_rows(shown: Floats, participant: pl.Series, position: pl.Series | No
     people = keys["person"].unique()
     own = keys["person"].replace_strict(people, person_draw(_uniforms(people, seed)), return_dtype=pl.Float64)
     each = trial_draw(_uniforms(keys["trial"], seed))
-    return pl.DataFrame({"advice_shown": explore(shown, own.to_numpy() + each), "person_draw": own, "trial_draw": each})
+    columns = {"advice_shown": explore(shown, own.to_numpy() + each), "person_draw": own, "trial_draw": each}
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.Float64))
 
 
 def _uniforms(keys: Iterable[str], seed: int) -> Floats:

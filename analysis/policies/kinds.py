@@ -13,6 +13,8 @@ SUREST = 0.995
 # The surest advice that a participant does not read as 100%.
 NEARLY_CERTAIN = 0.98
 LARGEST_PARAMETER = 100
+# Every advice in whole hundredths, beside a range of first answers.
+_GRID = np.meshgrid(np.arange(-100, 101) / 100, np.arange(-10, 11) / 10)
 
 Weight = Annotated[float, Field(ge=0, le=LARGEST_PARAMETER, strict=True)]
 SignedWeight = Annotated[float, Field(ge=-LARGEST_PARAMETER, le=LARGEST_PARAMETER, strict=True)]
@@ -25,7 +27,7 @@ def evidence(values: Floats) -> Floats:
 
 
 class BasePolicy(BaseModel):
-    """What every kind shares: an optional calibration step before its curve, and an optional cap after it."""
+    """What every kind shares: an optional calibration step before its curve, and optional caps after it."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", allow_inf_nan=False, validate_by_name=True, serialize_by_alias=True
@@ -35,7 +37,9 @@ class BasePolicy(BaseModel):
     version: Literal[1] = 1
     kind: str
     temperature: float | None = Field(None, ge=1 / LARGEST_PARAMETER, le=LARGEST_PARAMETER, strict=True)
+    intercept: SignedWeight | None = None  # added to the log odds of label 1
     max_distortion: float | None = Field(None, ge=0, le=2, strict=True)
+    max_confidence: float | None = Field(None, ge=0.01, le=1, strict=True)  # unless the advice itself is surer
 
     @overload
     def show(self, advice: float, response_1: float | None = None) -> float: ...
@@ -55,27 +59,38 @@ class BasePolicy(BaseModel):
         return shown if shown.ndim else float(shown)
 
     def curve(self, advice: Floats, response_1: Floats) -> Floats:
-        """The shown advice before the cap and the rounding."""
-        if self.temperature is not None:
-            advice = _on_side_of(advice, np.tanh(evidence(abs(advice)) / self.temperature))
-        return self._reshape(advice, response_1)
+        """The shown advice before the cap on distortion and the rounding."""
+        shown = self._reshape(self._calibrated(advice), response_1)
+        if self.max_confidence is None:
+            return shown
+        limit = np.maximum(abs(advice), self.max_confidence)
+        return np.minimum(np.maximum(shown, -limit), limit)
 
     @property
     def alters_confidence(self) -> bool:
-        advice, response_1 = np.meshgrid(np.arange(101) / 100, np.arange(-10, 11) / 10)
-        return bool((self.show(advice, response_1) != advice).any())
+        return bool((self.show(*_GRID) != _GRID[0]).any())
 
     def as_dict(self) -> dict[str, Any]:
         """The content of a policy file."""
         return self.model_dump(mode="json", exclude_none=True)
 
+    def as_file(self) -> bytes:
+        return (json.dumps(self.as_dict()) + "\n").encode()
+
     def describe(self) -> str:
         words = [self._name()]
         if self.temperature is not None:
             words.append(f"calibrated at temperature {self.temperature:.3g}")
+        if self.intercept is not None:
+            words.append(f"with an intercept of {self.intercept:.3g}")
         if self.max_distortion is not None:
             words.append(f"distortion capped at {self.max_distortion:g}")
+        if self.max_confidence is not None:
+            words.append(f"never raised above {50 + 50 * self.max_confidence:g}%")
         return ", ".join(words)
+
+    def _calibrated(self, advice: Floats) -> Floats:
+        return _calibrate(advice, self.temperature, self.intercept)
 
     def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
         raise NotImplementedError
@@ -142,7 +157,7 @@ class Aligned(BasePolicy):
     """The probability of label 1 given both the advice and the first answer, so it may change sides.
 
     After Corvelo Benz and Gomez Rodriguez (NeurIPS 2023). Each triple weighs a value's side, the value itself and
-    its evidence. All three are odd functions, which is the same as fitting on mirrored data.
+    its evidence. All three are odd functions, so only the intercept can favour an option.
     """
 
     needs_first_answer: ClassVar[bool] = True
@@ -151,8 +166,12 @@ class Aligned(BasePolicy):
     advice_weights: tuple[Weight, Weight, Weight]
     answer_weights: tuple[SignedWeight, SignedWeight, SignedWeight]
 
+    def _calibrated(self, advice: Floats) -> Floats:
+        return _calibrate(advice, self.temperature, None)
+
     def _reshape(self, advice: Floats, response_1: Floats) -> Floats:
-        return np.tanh(_weigh(self.advice_weights, advice) + _weigh(self.answer_weights, response_1))
+        weighed = _weigh(self.advice_weights, advice) + _weigh(self.answer_weights, response_1)
+        return np.tanh(weighed + (self.intercept or 0) / 2)
 
 
 Policy = Annotated[Identity | Sigmoid | Step | Responsive | Aligned, Field(discriminator="kind")]
@@ -178,6 +197,12 @@ def parse_policy(source: dict[str, Any] | str | bytes) -> Policy:
         raise InputError(f"This is not a valid policy. {'; '.join(causes)}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"A policy must be JSON: {error}.") from None
+
+
+def _calibrate(advice: Floats, temperature: float | None, intercept: float | None) -> Floats:
+    if intercept:
+        return np.tanh(evidence(advice) / (temperature or 1) + intercept / 2)
+    return advice if temperature is None else _on_side_of(advice, np.tanh(evidence(abs(advice)) / temperature))
 
 
 def _on_side_of(advice: Floats, confidence: Floats | float) -> Floats:

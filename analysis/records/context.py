@@ -7,6 +7,7 @@ from pydantic import Field
 from analysis.records.fitted import Prediction, Record
 
 Outcome = Literal["log-loss", "accuracy", "confidence", "activation"]
+Scope = Literal["new-items", "these-items"]
 
 
 class Flow(Record):
@@ -23,14 +24,29 @@ class Flow(Record):
         return self.assigned - self.completed - self.dropped_out - self.excluded - self.withdrawn
 
 
+class ValidationPlan(Record):
+    """What a validation study set out to test, and how far it has got. Sizes count those who finish, in all arms."""
+
+    predictions: dict[str, Prediction] = Field(min_length=1)  # by arm, as recorded before recruiting; not the baseline
+    planned: int
+    first_planned: int
+    finished: int
+    reused_items: int = 0  # which also took part in choosing the policy
+
+    @property
+    def is_complete(self) -> bool:
+        return self.finished >= self.planned
+
+
 class StudyContext(Record):
     title: str = ""
     simulated: bool = False
-    randomised: bool = False
     baseline_arm: str | None = None
     primary_outcome: Outcome | None = None  # by default, the objective of the analysis
+    primary_scope: Scope = "new-items"
     flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
-    predictions: dict[str, Prediction] = Field(default_factory=dict)  # by arm, as recorded before recruiting
+    validation: ValidationPlan | None = None
+    kept_back_items: int = 0
     cost_cents: int | None = None  # of one more recruit, for the plan of a validation study
     budget_cents: int | None = None
     currency: str = ""

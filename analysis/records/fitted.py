@@ -10,6 +10,27 @@ from pydantic import BaseModel, ConfigDict
 from analysis.policies.kinds import Policy
 from analysis.settings import Objective
 
+Verdict = Literal["gain", "promising", "no_evidence"]
+# Whether shown confidence varied at random: not at all, only from trial to trial, or also from person to person.
+Randomised = Literal["no", "within_people", "between_people"]
+Unchecked = Literal["items", "randomisation", "adaptation", "range"]
+Interval = tuple[float, float]
+
+# What a promising policy rests on, and the study that would settle it.
+UNCHECKED: dict[Unchecked, str] = {
+    "items": "It rests on these particular items, and a study on more, new items would settle that.",
+    "randomisation": "Shown confidence was not randomised, so it may not be what moved people. An exploring study "
+    "would settle that.",
+    "adaptation": "Shown confidence was never randomised between people, who may get used to a policy. An exploring "
+    "study would settle that.",
+    "range": "Much of its advice lies outside what was explored, and a validation study would settle that.",
+}
+HEADLINES: dict[Verdict, str] = {
+    "gain": "Re-shaping the advice is predicted to help",
+    "promising": "Re-shaping the advice is promising, but unproven",
+    "no_evidence": "No evidence of a gain",
+}
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
@@ -22,6 +43,7 @@ class Scores(Record):
     activation_auc: float | None
     integration_rmse: float | None
     integration_r2: float | None
+    intervals: dict[str, Interval | None] = {}  # by the name of the score
 
 
 class ModelScores(Scores):
@@ -40,6 +62,7 @@ class Backtest(Record):
     simulated_log_loss: float
     observed_activation_rate: float
     simulated_activation_rate: float
+    error_intervals: dict[str, Interval | None] = {}  # of simulated less observed, by measure
 
 
 class ActivationBin(Record):
@@ -66,11 +89,14 @@ class Training(Record):
 
 
 class Gain(Record):
-    """A predicted improvement on the identity policy, with its 95% interval. Positive is better."""
+    """An improvement on the identity policy, with its 95% interval. Positive is better."""
 
     estimate: float
     low: float
     high: float
+
+    def __str__(self) -> str:
+        return f"{self.estimate:z.4f} (95% interval {self.low:z.4f} to {self.high:z.4f})"
 
 
 class Outcomes(Record):
@@ -92,7 +118,7 @@ class Gains(Record):
 
 
 class Prediction(Record):
-    """What a policy is predicted to do. One that was fitted is scored on people who took no part in fitting it."""
+    """What a policy is predicted to do. It is scored on people and items that took no part in fitting it."""
 
     name: str  # "identity", "fitted", "aligned", "paper", "step-0.50" or "step-0.95"
     policy: Policy
@@ -101,11 +127,11 @@ class Prediction(Record):
     when_advice_wrong: Outcomes | None
     gains: Gains
     distortion: float  # mean of abs(shown - advice)
-    share_outside_data: float  # of shown advice that is surer, or less sure, than what the model was trained on
+    share_outside_data: float  # of shown advice that lies outside what the data explored
 
 
 class Band(Record):
-    """The fitted policy's curve, and the range of the curves refitted on resampled people with single networks."""
+    """The fitted policy's curve, and the range of the curves refitted on resampled people and items."""
 
     response_1: float | None  # the first answer that this curve is for; None where the policy ignores it
     advice: list[float]  # 0 to 1; every policy treats the other option alike
@@ -132,31 +158,84 @@ class AccuracyShift(Record):
 
 class PowerPoint(Record):
     people_per_arm: int  # who complete the study
+    items: int | None = None
     power: float
     power_at_half: float
     with_more_arms: dict[int, tuple[float, float]] = {}  # both figures by the number of arms, corrected for the tests
 
 
-class Optimisation(Record):
+class Variation(Record):
+    """The variances that decide the power of a validation study, in the objective."""
+
+    people: float  # of a person's mean outcome, adjusted as the comparison of arms adjusts it
+    items: float  # of the policy's gain on one item
+
+
+class Evidence(Record):
+    """What a verdict rests on."""
+
+    randomised: Randomised
+    items: int
+    items_are_named: bool  # if not, trials with equal advice in a task were taken for one item
+    trials_left_out: int  # of people who did far more trials than is usual
+    backtest_allowance: float  # added to each end of the interval, where the model misses the observed scores
+    distrust_allowance: float  # the same, where people respond to past departures in either direction
+    unchecked: list[Unchecked]  # what stands between a promising policy and a gain
+
+
+class Assessment(Record):
+    """A policy's gain for new people on new items, and the verdict. Results of release 0.1.0 have no `evidence`."""
+
     objective: Objective
+    gain: Gain
+    gain_on_these_items: Gain | None = None
+    min_gain: float
+    verdict: Verdict
+    evidence: Evidence | None = None
+    share_outside_data: float
+
+    @property
+    def doubts(self) -> str:
+        return " ".join(UNCHECKED[name] for name in self.evidence.unchecked) if self.evidence else ""
+
+    @property
+    def headline(self) -> str:
+        if self.evidence is None:
+            return (
+                f"An earlier release predicted a gain in {self.objective.replace('-', ' ')} of {self.gain}. It did not "
+                "allow for the luck of the items or for confounding, so run the analysis again before you rely on it."
+            )
+        gain = f"Predicted gain in {self.objective.replace('-', ' ')}, for new people on new items: {self.gain}."
+        return f"{HEADLINES[self.verdict]}. {gain} {self.doubts}".strip()
+
+
+class Evaluation(Assessment):
+    """What `hacal evaluate` prints."""
+
+    policy: Policy
+    gains: Gains
+
+
+class Transfer(Record):
+    """How the policy that was fitted on the other tasks does on this one."""
+
+    task: str
+    policy: Policy
+    gain: Gain
+    verdict: Verdict
+
+
+class Optimisation(Assessment):
     fitted_policy: Policy
     recommended_policy: Policy
-    gain: Gain
-    min_gain: float
-    verdict: Literal["gain", "no_evidence"]
-    share_outside_data: float
     bands: list[Band]  # one, or one for each of a few first answers
     compared: list[Prediction]
     trade_offs: list[TradeOff]
     accuracy_shifts: list[AccuracyShift]  # in rising order; the middle one is the advice as it is
+    transfers: list[Transfer] = []
+    variation: Variation | None = None
     power_curve: list[PowerPoint]  # fitted policy against identity in the objective, two arms, at the 5% level
     trials_per_person: int  # the length of study that the power curve assumes
-
-    @property
-    def headline(self) -> str:
-        verdict = "Re-shaping the advice is predicted to help" if self.verdict == "gain" else "No evidence of a gain"
-        interval = f"{self.gain.estimate:.4f} (95% interval {self.gain.low:.4f} to {self.gain.high:.4f})"
-        return f"{verdict}. Predicted gain in {self.objective.replace('-', ' ')}: {interval}."
 
     def prediction(self, name: str) -> Prediction:
         return next(prediction for prediction in self.compared if prediction.name == name)

@@ -24,6 +24,7 @@ Maker = Callable[..., Figure | Table | str | None]
 PEOPLE: tuple[Maker, ...] = (
     people.participant_flow,
     people.baseline_accuracy,
+    people.base_rates,
     people.advice_distribution,
     people.advice_reliability,
     people.people_reliability,
@@ -39,6 +40,8 @@ ARMS: tuple[Maker, ...] = (
     outcomes.reliance,
     outcomes.right_and_wrong_advice,
 )
+# A validation study's report starts with these.
+TESTED: tuple[Maker, ...] = (effects.primary_outcome, effects.predicted_and_observed, effects.arm_effects)
 MODEL: tuple[Maker, ...] = (model.model_quality, model.backtest, model.activation_curve, model.integration_map)
 POLICY: tuple[Maker, ...] = (
     policy_figures.policy_curves,
@@ -47,6 +50,7 @@ POLICY: tuple[Maker, ...] = (
     policy_tables.shown_confidence,
     policy_tables.predicted_gains,
     policy_tables.predicted_outcomes,
+    policy_tables.across_tasks,
     policy_figures.gain_against_distortion,
     plan.power_curve,
 )
@@ -112,8 +116,10 @@ def build_report(analysis: Analysis, context: StudyContext) -> dict[str, bytes]:
 def _parts(sources: Sources) -> Iterator[tuple[str, tuple[Maker, ...], list[Any]]]:
     analysis = sources.analysis
     if len(analysis.trials):
+        if sources.validation:
+            yield "Predicted and measured", TESTED, [sources]
         yield "People and advice", PEOPLE, [sources]
-        yield "Arms", ARMS, [sources]
+        yield "Arms", tuple(maker for maker in ARMS if not (sources.validation and maker in TESTED)), [sources]
     if analysis.training and analysis.optimisation:
         yield "The model", MODEL, [analysis.training]
         yield "The policy", POLICY, [analysis.optimisation]

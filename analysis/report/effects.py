@@ -4,27 +4,30 @@ import textwrap
 
 from matplotlib.ticker import MaxNLocator
 
-from analysis.records.context import Outcome
-from analysis.report.exhibits import Figure, Table
+from analysis.records.context import Outcome, Scope
+from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import CHANGE_IN, COUNT, OUTCOME_NAMES, P_VALUE, Number
 from analysis.report.sources import Sources
 from analysis.report.style import DOTS, REFERENCE, add_legend, chart, label, whiskers
-from analysis.stats.arms import OUTCOMES, Effect, arm_name, in_quotes
+from analysis.stats.arms import Effect, arm_name, in_quotes
+from analysis.stats.effects import OUTCOMES
 from analysis.stats.intervals import Estimate
+from analysis.stats.validation import GAINS
 
 MOST_ARMS_DRAWN, LABEL_WIDTH = 12, 20
-GAINS = {"log-loss": "log_loss", "accuracy": "accuracy", "confidence": "confidence", "activation": "activation_rate"}
+SCOPES: dict[Scope, str] = {"new-items": "new items", "these-items": "these items"}
 
 
-def difference(effect: Effect) -> Number:
-    return CHANGE_IN[effect.outcome](effect.estimate, effect.low, effect.high)
+def difference(effect: Effect, scope: Scope) -> Number:
+    return CHANGE_IN[effect.outcome](effect.estimate, effect.test(scope).low, effect.test(scope).high)
 
 
 def predicted_difference(sources: Sources, effect: Effect) -> Number | None:
     """The recorded prediction as a change, like the observed one: a gain in log loss is a fall."""
-    if effect.arm not in sources.context.predictions:
+    plan = sources.context.validation
+    if plan is None or effect.arm not in plan.predictions:
         return None
-    gain = getattr(sources.context.predictions[effect.arm].gains, GAINS[effect.outcome])
+    gain = getattr(plan.predictions[effect.arm].gains, GAINS[effect.outcome])
     ends = (-gain.estimate, -gain.high, -gain.low) if effect.outcome == "log-loss" else dict(gain).values()
     return CHANGE_IN[effect.outcome](*ends)
 
@@ -32,31 +35,40 @@ def predicted_difference(sources: Sources, effect: Effect) -> Number | None:
 def arm_effects(sources: Sources) -> Table | None:
     if not sources.comparison.effects:
         return None
+    primary = sources.comparison.primary_scope
+    other = next(scope for scope in SCOPES if scope != primary)
+
+    def row(effect: Effect) -> list[Cell]:
+        return [
+            _outcome_name(sources, effect.outcome),
+            arm_name(effect.arm),
+            difference(effect, primary),
+            P_VALUE(effect.test(primary).p_value),
+            P_VALUE(effect.test(primary).p_holm),
+            *map(COUNT, (effect.participants, effect.baseline_participants, effect.items)),
+            difference(effect, other),
+            P_VALUE(effect.test(other).p_holm),
+        ]
+
     return Table(
         f"Each arm against {in_quotes(sources.comparison.baseline_arm)}",
         "The arm's final answers minus the baseline arm's, adjusted for first answers, with each person counting once. "
+        f"The first interval and test are the primary ones, for new people on {SCOPES[primary]}. "
         "Holm's correction is over the arms, within each outcome; the intervals are not corrected. "
         + _reading(sources),
-        ["Outcome", "Arm", "Difference", "p", "Holm p", "People", "People in baseline"],
         [
-            [
-                _outcome_name(sources, effect.outcome),
-                arm_name(effect.arm),
-                difference(effect),
-                P_VALUE(effect.p_value),
-                P_VALUE(effect.p_holm),
-                COUNT(effect.participants),
-                COUNT(effect.baseline_participants),
-            ]
-            for effect in _primary_first(sources)
+            *("Outcome", "Arm", "Difference", "p", "Holm p", "People", "People in baseline", "Items"),
+            *(f"Difference on {SCOPES[other]}", f"Holm p on {SCOPES[other]}"),
         ],
+        list(map(row, _primary_first(sources))),
     )
 
 
 def predicted_and_observed(sources: Sources) -> Table | None:
+    scope = sources.comparison.primary_scope
     pairs = [(effect, predicted_difference(sources, effect)) for effect in _primary_first(sources)]
     rows = [
-        (_outcome_name(sources, effect.outcome), arm_name(effect.arm), predicted, difference(effect))
+        (_outcome_name(sources, effect.outcome), arm_name(effect.arm), predicted, difference(effect, scope))
         for effect, predicted in pairs
         if predicted
     ]
@@ -74,7 +86,7 @@ def primary_outcome(sources: Sources) -> Figure | None:
     better = {"log-loss": "; lower is better", "activation": ""}.get(outcome, "; higher is better")
     xlabel = f"Difference in {OUTCOME_NAMES[outcome]}{units}\nfrom baseline{better}"
     drawing, axes = chart(xlabel, "Arm", height=1.5 + 0.35 * len(effects))
-    observed = dict(enumerate(map(difference, effects)))
+    observed = {row: difference(effect, sources.comparison.primary_scope) for row, effect in enumerate(effects)}
     predicted = {row: each for row, effect in enumerate(effects) if (each := predicted_difference(sources, effect))}
     series = [("Observed", observed, DOTS[0], 0.0)]
     if predicted:
@@ -94,7 +106,8 @@ def primary_outcome(sources: Sources) -> Figure | None:
         add_legend(drawing)
     shown = f" The first {MOST_ARMS_DRAWN} arms are shown." if len(sources.arms) > MOST_ARMS_DRAWN + 1 else ""
     baseline = in_quotes(sources.comparison.baseline_arm)
-    note = f"Against {baseline}, adjusted for first answers, with 95% intervals. {_reading(sources)}{shown}"
+    whom = f"new people on {SCOPES[sources.comparison.primary_scope]}"
+    note = f"Against {baseline}, adjusted for first answers, with 95% intervals for {whom}. {_reading(sources)}{shown}"
     return Figure("The primary outcome in each arm", note, drawing)
 
 
@@ -112,6 +125,8 @@ def _outcome_name(sources: Sources, outcome: Outcome) -> str:
 
 
 def _reading(sources: Sources) -> str:
-    if sources.context.randomised:
+    if sources.validation and sources.validation.verdict is None:
+        return "The study has not reached its planned size, so these are interim figures and no test."
+    if sources.comparison.randomised:
         return "People were assigned to the arms at random."
     return "The arms are not known to be randomised, so a difference does not show what caused it."

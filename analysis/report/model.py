@@ -14,6 +14,7 @@ MODEL_NAMES = {
     "linear": "Linear baseline",
     "constant": "Constant baseline",
 }
+SCORES = ("activation_auc", "integration_rmse", "integration_r2")
 ADVICE_AXIS = "Probability that the shown advice\ngave to the person's first choice"
 
 
@@ -21,7 +22,7 @@ def model_quality(training: Training) -> Table:
     rows: list[list[Cell]] = [
         [
             MODEL_NAMES[scores.name],
-            *map(DECIMAL, (scores.activation_auc, scores.integration_rmse, scores.integration_r2)),
+            *(DECIMAL(getattr(scores, name), *scores.intervals.get(name) or ()) for name in SCORES),
         ]
         for scores in (training.model, *training.alternatives)
     ]
@@ -37,17 +38,20 @@ def model_quality(training: Training) -> Table:
 
 def backtest(training: Training) -> Table:
     test = training.backtest
-    pairs = (
-        ("Final accuracy", PERCENT, POINTS, test.observed_accuracy, test.simulated_accuracy),
-        ("Final log loss", DECIMAL, CHANGE, test.observed_log_loss, test.simulated_log_loss),
-        ("Activation", PERCENT, POINTS, test.observed_activation_rate, test.simulated_activation_rate),
-    )
+    rows: list[list[Cell]] = []
+    for name, measure, unit, change in (
+        ("Final accuracy", "accuracy", PERCENT, POINTS),
+        ("Final log loss", "log_loss", DECIMAL, CHANGE),
+        ("Activation", "activation_rate", PERCENT, POINTS),
+    ):
+        seen, guess = getattr(test, f"observed_{measure}"), getattr(test, f"simulated_{measure}")
+        rows.append([name, unit(seen), unit(guess), change(guess - seen, *test.error_intervals.get(measure) or ())])
     return Table(
         "Backtest",
-        "The model simulates held-out people under the advice that they were really shown. Treat a predicted gain "
-        "with caution if it is smaller than the error here.",
+        "The model simulates held-out people under the advice that they were really shown. Where a clear error "
+        "remains after the model's correction, the intervals of predicted gains are widened to allow for it.",
         ["Measure", "Observed", "Predicted", "Error"],
-        [[name, unit(seen), unit(guess), change(guess - seen)] for name, unit, change, seen, guess in pairs],
+        rows,
     )
 
 

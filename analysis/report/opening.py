@@ -4,17 +4,16 @@ from dataclasses import replace
 
 from analysis.data.scale import probability
 from analysis.records.fitted import Optimisation
-from analysis.report.effects import difference, predicted_difference
-from analysis.report.numbers import CHANGE_IN, GAP, OUTCOME_NAMES, P_VALUE, PERCENT, counted, listed
-from analysis.report.plan import validation_plan
-from analysis.report.policy_tables import gain_in
+from analysis.report.effects import SCOPES, difference
+from analysis.report.numbers import CHANGE_IN, GAP, OUTCOME_NAMES, P_VALUE, PERCENT, counted
+from analysis.report.policy_tables import TRUE_70, gain_in
 from analysis.report.sources import Sources
 from analysis.stats.arms import Effect, in_quotes
-from analysis.stats.comparison import ALPHA
+from analysis.stats.intervals import ALPHA
+from analysis.stats.power import Terms, plan_study
+from analysis.stats.validation import FINDINGS, Validation
 
 MOST_ARMS_NAMED = 4
-TRUE_70 = 0.4
-MUCH_OUTSIDE = 0.1
 IMPROVE = {"log-loss": "lower log loss", "accuracy": "raise accuracy"}
 
 
@@ -22,11 +21,16 @@ def opening(sources: Sources) -> dict[str, str]:
     """Paragraphs by their headings."""
     if not len(sources.analysis.trials):
         return {"What happened": "Nobody has finished a trial yet.", "What to do next": "Collect some trials."}
-    question = "Would a new policy help?" if sources.context.predictions else "Would re-shaping the advice help?"
+    if validation := sources.validation:
+        return {
+            "Did the policy help?": " ".join([validation.headline, *_other_policies(validation)]),
+            "What happened": _what_happened(sources),
+            "What to do next": _after_validation(sources, validation),
+        }
     paragraphs = {
         "What happened": _what_happened(sources),
         "Did the arms differ?": _arms(sources),
-        question: _prediction(sources),
+        "Would re-shaping the advice help?": _prediction(sources),
         "What to do next": _next_step(sources),
     }
     return {heading: text for heading, text in paragraphs.items() if text}
@@ -36,7 +40,7 @@ def _what_happened(sources: Sources) -> str:
     everyone, trials = sources.everyone, sources.analysis.trials
     kind = "simulated " if sources.context.simulated else ""
     people = counted(trials.participants, f"{kind}person", f"{kind}people")
-    before, after, advice = (everyone.mean(name) for name in ("accuracy_before", "accuracy_after", "advice_accuracy"))
+    before, after, advice = (everyone.mean(name) for name in ("accuracy_before", "accuracy_after", "shown_accuracy"))
     activation, synergy = everyone.mean("activation_rate"), everyone.mean("synergy").value or 0
     gap = GAP(abs(synergy))
     standing = "level with" if gap == GAP(0) else f"{gap} {'above' if synergy > 0 else 'below'}"
@@ -48,7 +52,11 @@ def _what_happened(sources: Sources) -> str:
         f"They moved their answer in {activation.text} of trials."
         if activation.value
         else "No answer moved far enough to count as taking the advice.",
-        f"The advice alone was right {advice.text} of the time, and they ended {standing} {rival}.",
+        f"The advice that they saw was right {advice.text} of the time, and they ended {standing} {rival}.",
+        f"Label 1 was right in {everyone.mean('base_rate').text} of trials, so always choosing the commoner option "
+        f"would score {everyone.mean('commoner_option_accuracy').text}."
+        if everyone.is_unbalanced
+        else "",
         "One person gives no intervals." if trials.participants == 1 else "",
     ]
     return " ".join(filter(None, sentences))
@@ -59,12 +67,12 @@ def _arms(sources: Sources) -> str:
     effects = comparison.of(comparison.primary_outcome)
     if not effects:
         return " ".join(comparison.notes) if len(sources.arms) > 1 else ""
-    clear = [effect for effect in effects if effect.p_holm <= ALPHA]
-    told = [effect for effect in effects if effect in clear or effect.arm in sources.context.predictions]
-    told = effects if len(effects) == 1 else told[:MOST_ARMS_NAMED]
+    clear = [effect for effect in effects if effect.test(comparison.primary_scope).p_holm <= ALPHA]
+    told = effects if len(effects) == 1 else clear[:MOST_ARMS_NAMED]
     outcome = OUTCOME_NAMES[comparison.primary_outcome]
     lower = ", where lower is better" if comparison.primary_outcome == "log-loss" else ""
-    sentences = [f"Arms were compared with {in_quotes(comparison.baseline_arm)} in {outcome}{lower}."]
+    whom = f"for new people on {SCOPES[comparison.primary_scope]}"
+    sentences = [f"Arms were compared with {in_quotes(comparison.baseline_arm)} {whom}, in {outcome}{lower}."]
     sentences += [_effect(sources, effect) for effect in told]
     if untold := len([effect for effect in clear if effect not in told]):
         sentences.append(f"{counted(untold, 'further arm')} clearly differed too.")
@@ -78,80 +86,87 @@ def _arms(sources: Sources) -> str:
 
 
 def _effect(sources: Sources, effect: Effect) -> str:
-    if effect.p_holm > ALPHA:
+    scope = sources.comparison.primary_scope
+    if effect.test(scope).p_holm > ALPHA:
         finding = "did not clearly differ"
     elif effect.outcome == "activation":
         finding = "differed"
     else:
-        finding = "did better" if _is_better(effect) else "did worse"
-    p_value = P_VALUE(effect.p_holm).text
+        finding = (
+            "did better" if (effect.estimate or 0) * (-1 if effect.outcome == "log-loss" else 1) > 0 else "did worse"
+        )
+    p_value = P_VALUE(effect.test(scope).p_holm).text
     p_value = f"p{p_value}" if p_value.startswith("<") else f"p={p_value}"
-    predicted = predicted_difference(sources, effect)
-    against = f", against a predicted {predicted.text}" if predicted else ""
-    return f"Arm {in_quotes(effect.arm)} {finding} ({p_value}): the difference was {difference(effect)}{against}."
-
-
-def _is_better(effect: Effect) -> bool:
-    return (effect.estimate or 0) * (-1 if effect.outcome == "log-loss" else 1) > 0
+    sentence = f"Arm {in_quotes(effect.arm)} {finding} ({p_value}): the difference was {difference(effect, scope)}."
+    if effect.on_these_items.p_holm <= ALPHA < effect.test(scope).p_holm:
+        sentence += " It did differ on these particular items."
+    return sentence
 
 
 def _prediction(sources: Sources) -> str:
-    optimisation = sources.analysis.optimisation
-    if optimisation is None:
+    found = sources.analysis.optimisation
+    if found is None:
         return f"We cannot say, because no model was trained. {sources.analysis.not_trained or ''}".strip()
-    unit, policy = replace(CHANGE_IN[optimisation.objective], signed=False), optimisation.fitted_policy
-    gain = gain_in(unit, optimisation.gain)
-    if optimisation.verdict != "gain":
+    unit, policy = replace(CHANGE_IN[found.objective], signed=False), found.fitted_policy
+    gain = gain_in(unit, found.gain)
+    if found.verdict == "no_evidence":
         return (
             f"There is no evidence that it would. The best {policy.kind} policy has a predicted gain in "
-            f"{OUTCOME_NAMES[optimisation.objective]} of {gain}, which is not clearly more than "
-            f"{unit(optimisation.min_gain)}, the smallest gain worth any distortion."
+            f"{OUTCOME_NAMES[found.objective]} of {gain}, which is not clearly more than "
+            f"{unit(found.min_gain)}, the smallest gain worth any distortion."
         )
     shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
     whom = " to an undecided person" if policy.needs_first_answer else ""
-    sentences = [
-        f"A model of these people predicts that it would. The fitted {policy.kind} policy shows a true 70% as "
-        f"{shown}{whom}, and is predicted to {IMPROVE[optimisation.objective]} by {gain}. "
-        "That gain has not been measured."
-    ]
-    if optimisation.share_outside_data > MUCH_OUTSIDE:
-        share = PERCENT(optimisation.share_outside_data)
-        sentences.append(f"Be wary: {share} of its advice lies outside the range that the model was trained on.")
-    return " ".join(sentences)
+    effect = (
+        f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For new people on new items, it is "
+        f"predicted to {IMPROVE[found.objective]} by {gain}."
+    )
+    if found.verdict == "gain":
+        return f"A model of these people predicts that it would. {effect} That gain has not been measured."
+    here = f" On these items alone, the figure is {gain_in(unit, each)}." if (each := found.gain_on_these_items) else ""
+    return f"It is promising, but unproven. {effect}{here} {found.doubts}"
 
 
 def _next_step(sources: Sources) -> str:
-    optimisation, comparison = sources.analysis.optimisation, sources.comparison
-    tested = [each for each in comparison.of(comparison.primary_outcome) if each.arm in sources.context.predictions]
-    if tested and comparison.randomised:
-        return _after_validation(sources, tested)
-    if optimisation is None:
+    found = sources.analysis.optimisation
+    if found is None:
         return "Collect more trials, from more people, and run the analysis again."
-    if optimisation.verdict != "gain":
-        return f"Keep showing the advice as it is. {_looking_further(optimisation)}"
-    plan = validation_plan(optimisation, sources.context)
+    if found.verdict == "no_evidence":
+        return f"Keep showing the advice as it is. {_looking_further(found)}"
+    plan = plan_study(found, Terms.of(sources.context))
+    if found.verdict == "promising":
+        return f"Keep showing the advice as it is. A validation study can test the candidate policy. {plan.reason}"
     advice = "Test the policy in a randomised study." if plan.advised else "Do not rely on the policy untested."
     return f"{advice} {plan.reason}"
 
 
-def _looking_further(optimisation: Optimisation) -> str:
-    if optimisation.gain.high > optimisation.min_gain:
-        return "The interval leaves room for a gain, and more people would narrow it."
-    return "The interval leaves no room for a worthwhile gain, so more people are unlikely to change that."
+def _looking_further(found: Optimisation) -> str:
+    if found.gain.high > found.min_gain:
+        return "The interval leaves room for a gain, and more items and people would narrow it."
+    return "The interval leaves no room for a worthwhile gain, so more data is unlikely to change that."
 
 
-def _after_validation(sources: Sources, tested: list[Effect]) -> str:
-    """What was measured outranks what a model now predicts."""
-    if active := sum(flow.taking_part for flow in sources.context.flow.values()):
-        return f"Wait for the study to end, with {counted(active, 'person', 'people')} still taking part."
-    clear = [effect for effect in tested if effect.p_holm <= ALPHA]
-    if better := listed([in_quotes(effect.arm) for effect in clear if _is_better(effect)]):
-        if sources.context.simulated:
-            return f"The gain of {better} is one among simulated people. Only a study of real people can confirm it."
-        return (
-            f"If the study has reached its planned size, report the observed gain of {better}, not the predicted one. "
-            "Before you use the policy, weigh that gain against what happened when the advice was wrong."
-        )
-    if clear:
-        return "Keep showing the advice as it is: no policy did better, and at least one did worse."
-    return "Keep showing the advice as it is. This study did not confirm a gain, nor rule out one within its interval."
+def _other_policies(validation: Validation) -> list[str]:
+    return [
+        f"{FINDINGS[each.finding]} for {in_quotes(each.arm)}: it measured {each.measured}."
+        for each in validation.tested[1:]
+        if each.measured
+    ]
+
+
+def _after_validation(sources: Sources, validation: Validation) -> str:
+    match validation.verdict:
+        case None:
+            return "Wait for the study to reach its planned size. Stopping on a good day would inflate the error."
+        case "no_evidence" if validation.tested[0].finding == "harm":
+            return "Keep showing the advice as it is."
+        case "no_evidence":
+            return "Keep showing the advice as it is. The study does not rule out a gain within its interval."
+    if sources.context.simulated:
+        return "This gain is one among simulated people. Only a study of real people can confirm it for them."
+    if validation.verdict == "promising":
+        return "Report the measured gain as one on these items. Test the policy on new items before you use it."
+    return (
+        "Report the measured gain, not the predicted one. Before you use the policy, weigh that gain against what "
+        "happened when the advice was wrong."
+    )

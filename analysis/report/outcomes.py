@@ -63,7 +63,7 @@ def binned_outcomes(sources: Sources) -> Table | str:
     for arm, its_bins in zip(sources.arms, bins, strict=True):
         kept = np.isin(its_bins, shared)
         means = [
-            number_of(score, binned_estimate(arm.scores[score][kept], its_bins[kept], arm.trials.person[kept]))
+            number_of(score, binned_estimate(arm.scores[score][kept], its_bins[kept], arm.clusters.where(kept)))
             for score in CHANGES
         ]
         rows.append([arm.name, *means])
@@ -82,7 +82,7 @@ def reliance(sources: Sources) -> Table:
         "rair": "RAIR",
         "rsr": "RSR",
         "accuracy_before": "People alone",
-        "advice_accuracy": "Advice alone",
+        "shown_accuracy": "Advice as shown",
         "accuracy_after": "People with advice",
         "synergy": "Synergy",
     }
@@ -90,7 +90,7 @@ def reliance(sources: Sources) -> Table:
         "Reliance and synergy",
         "RAIR is the share of wrong first answers that ended right when the shown advice was right. RSR is the share "
         "of right first answers that stayed right when it was wrong (Schemmer et al., IUI 2023). Synergy is the "
-        "accuracy of people with advice, less that of the better of the two alone.",
+        "accuracy of people with advice, less that of the better alone: the people, or the advice that they saw.",
         ["Arm", *scores.values()],
         [[arm.name, *map(arm.mean, scores)] for arm in sources.with_total(sources.arms)],
     )
@@ -102,11 +102,11 @@ def right_and_wrong_advice(sources: Sources) -> Table:
     rows: list[list[Cell]] = []
     for name, side in (("Right", 1), ("Wrong", -1)):
         for arm in sources.with_total(sources.arms):
-            kept = side * arm.advice_correctness > 0
+            kept = side * arm.correctness("advice_shown") > 0
             rows.append([name, arm.name, COUNT(int(kept.sum())), *(arm.mean(score, kept) for score in scores)])
     return Table(
         "When the advice was right, and when it was wrong",
-        "Split by the advice as the AI gave it. Advice at the midpoint is in neither half.",
+        "Split by the advice as people saw it. Advice at the midpoint is in neither half.",
         ["Advice", "Arm", "Trials", *scores.values()],
         rows,
     )

@@ -9,7 +9,6 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
 from analysis.data.scale import probability
-from analysis.data.trials import Trials
 from analysis.records.context import Flow
 from analysis.report.exhibits import Cell, Figure, Table
 from analysis.report.numbers import COUNT, DECIMAL, PERCENT
@@ -30,14 +29,19 @@ from analysis.report.style import (
 )
 from analysis.stats import measures
 from analysis.stats.arms import arm_name
-from analysis.stats.intervals import mean_estimate
+from analysis.stats.intervals import share_estimate
 
 MOST_PANELS = 6
 FEWEST_IN_BIN = 5
-CALIBRATED = {"advice": "Advice", "response_1": "First answers", "response_2": "Final answers"}
+CALIBRATED = {
+    "advice": "Advice",
+    "advice_shown": "As shown",
+    "response_1": "First answers",
+    "response_2": "Final answers",
+}
 RELIABILITY_NOTE = (
-    f"Ten equal bins of confidence, with any 95% intervals; a bin of fewer than {FEWEST_IN_BIN} trials is not drawn. "
-    "The diagonal is perfect calibration, and points below it are overconfident."
+    f"Ten equal bins, with any 95% intervals; a bin of fewer than {FEWEST_IN_BIN} trials is not drawn. "
+    "The diagonal is perfect calibration, and points below it claim too much."
 )
 
 
@@ -67,21 +71,46 @@ def _flow_cells(flow: Flow | None) -> list[Cell]:
 
 
 def baseline_accuracy(sources: Sources) -> Table:
+    everyone = sources.everyone
+    accuracies = {"accuracy_before": "people", "advice_accuracy": "advice"}
+    calibrated = {"response_1": "people", "advice": "advice"}
+    if everyone.is_altered:
+        accuracies["shown_accuracy"] = calibrated["advice_shown"] = "shown advice"
+    judged = "label 1, since one label is much the commoner" if everyone.is_unbalanced else "the chosen option"
     return Table(
         "People and advice on their own",
-        "Accuracy before any advice, beside that of the advice itself. ECE is the expected calibration error: "
-        "0 is perfectly calibrated, and a small sample inflates it. After the paper's Table 4.",
-        ["Task", "People", "Trials", "Accuracy of people", "Accuracy of advice", "ECE of people", "ECE of advice"],
+        "Accuracy before any advice, beside that of the advice itself. ECE is the expected calibration error, here of "
+        f"the probability of {judged}: 0 is perfectly calibrated, and a small sample inflates it. "
+        "After the paper's Table 4.",
+        [
+            *("Task", "People", "Trials"),
+            *(f"Accuracy of {name}" for name in accuracies.values()),
+            *(f"ECE of {name}" for name in calibrated.values()),
+        ],
         [
             [
                 task.name,
                 *task.counts,
-                task.mean("accuracy_before"),
-                task.mean("advice_accuracy"),
-                *(DECIMAL(measures.ece(task.trials[name], task.trials["label"])) for name in ("response_1", "advice")),
+                *map(task.mean, accuracies),
+                *(task.ece(column, of_label=everyone.is_unbalanced) for column in calibrated),
             ]
             for task in sources.with_total(sources.tasks)
         ],
+    )
+
+
+def base_rates(sources: Sources) -> Table:
+    scores = {"base_rate": "Base rate", "commoner_option_accuracy": "Always the commoner option"} | {
+        f"{measure}_{when}": f"{measure.capitalize()} {when}"
+        for measure in ("sensitivity", "specificity")
+        for when in ("before", "after")
+    }
+    return Table(
+        "Base rates",
+        "The base rate is the share of trials with label 1. Sensitivity is accuracy on those, and specificity on the "
+        "others, before and after advice. These matter where label 1 means the same on every item.",
+        ["Task", *scores.values()],
+        [[task.name, *map(task.mean, scores)] for task in sources.with_total(sources.tasks)],
     )
 
 
@@ -101,14 +130,12 @@ def advice_distribution(sources: Sources) -> Figure:
     drawing.supylabel("Share of trials", fontsize="medium")
     drawing.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     shown = f" The {MOST_PANELS} largest tasks are shown." if len(sources.tasks) > MOST_PANELS else ""
-    note = (
-        f"The advice as the AI gave it, before any policy, in bins of five points.{shown} After the paper's Figure 8."
-    )
+    note = f"The advice as the AI gave it, in bins of five points.{shown} After the paper's Figure 8."
     return Figure("How right and how sure the advice was", note, drawing)
 
 
 def _histogram(axes: Axes, task: Group) -> None:
-    advice, bins = task.advice_correctness, measures.CALIBRATION_BINS
+    advice, bins = task.correctness("advice"), measures.CALIBRATION_BINS
     for side, name, fill, edge, hatch in ((-1, "Wrong", "white", ORANGE, "////"), (1, "Right", BLUE, BLUE, "")):
         # Advice at the midpoint counts half on each side.
         shares = np.bincount(measures.calibration_bin(advice), np.heaviside(side * advice, 0.5), bins) / len(advice)
@@ -118,48 +145,51 @@ def _histogram(axes: Axes, task: Group) -> None:
 
 
 def advice_reliability(sources: Sources) -> Figure:
-    trials = sources.analysis.trials
-    drawing, axes = _reliability_chart()
-    points = _reliability(axes, trials, "advice", DOTS[0])
-    note = RELIABILITY_NOTE
-    if (trials.table["item"] != "").all():
+    everyone, note = sources.everyone, RELIABILITY_NOTE
+    drawing, axes = _reliability_chart(everyone)
+    points = _reliability(axes, everyone, "advice", DOTS[0])
+    if everyone.is_altered:
+        _reliability(axes, everyone, "advice_shown", DOTS[1] | {"mfc": "w"})
+    elif everyone.trials.items_are_named:
         for inside, place in points:
-            items = trials.table.filter(inside).n_unique(["task", "item"])
+            items = len(np.unique(everyone.trials.item[inside]))
             axes.annotate(f"{items:,}", place, (4, -7), textcoords="offset points", fontsize=6.5, color=MUTED)
-        note += (
-            " Beside each point is its number of distinct items. Few items make a point noisy however many people saw "
-            "them, and an interval over participants does not show that."
-        )
+        note += " Beside each point is its number of distinct items."
     add_legend(drawing)
     return Figure("Calibration of the advice", f"{note} After the paper's Figure 9.", drawing)
 
 
 def people_reliability(sources: Sources) -> Figure:
-    drawing, axes = _reliability_chart()
+    drawing, axes = _reliability_chart(sources.everyone)
     for column, look in zip(("response_1", "response_2"), SERIES, strict=False):
-        _reliability(axes, sources.analysis.trials, column, look)
+        _reliability(axes, sources.everyone, column, look)
     add_legend(drawing)
     return Figure("Calibration of the people", RELIABILITY_NOTE, drawing)
 
 
-def _reliability_chart() -> tuple[Drawing, Axes]:
-    drawing, axes = chart("Confidence in the chosen option", "Share that were right", percent="xy")
-    axes.plot([0.5, 1], [0.5, 1], **REFERENCE)
+def _reliability_chart(group: Group) -> tuple[Drawing, Axes]:
+    if group.is_unbalanced:
+        start, labels = 0.0, ("Probability given to label 1", "Share with label 1")
+    else:
+        start, labels = 0.5, ("Confidence in the chosen option", "Share that were right")
+    drawing, axes = chart(*labels, percent="xy")
+    axes.plot([start, 1], [start, 1], **REFERENCE)
     return drawing, axes
 
 
 def _reliability(
-    axes: Axes, trials: Trials, column: str, look: dict[str, Any]
+    axes: Axes, group: Group, column: str, look: dict[str, Any]
 ) -> list[tuple[NDArray[np.bool_], tuple[float, float]]]:
     """Draw one series, and return each point's trials and place."""
-    answer = trials[column]
-    bins, right = measures.calibration_bin(answer), measures.accuracy(answer, trials["label"])
+    answer, label, of_label = group.trials[column], group.trials["label"], group.is_unbalanced
+    gaps, bins = measures.calibration_gaps(answer, label, of_label=of_label)
+    outcome = label if of_label else measures.accuracy(answer, label)
     filled = [bins == number for number in np.flatnonzero(np.bincount(bins) >= FEWEST_IN_BIN)]
-    estimates = [mean_estimate(right[inside], trials.person[inside]).within(0, 1) for inside in filled]
-    confidences = [float(probability(np.abs(answer[inside]).mean())) for inside in filled]
+    estimates = [share_estimate(outcome[inside], group.clusters.where(inside)) for inside in filled]
+    stated = [float((outcome + gaps)[inside].mean()) for inside in filled]
     shares = [estimate.value or 0 for estimate in estimates]
-    name = f"{CALIBRATED[column]} (ECE {DECIMAL(measures.ece(answer, trials['label']))})"
-    axes.errorbar(confidences, shares, whiskers(estimates), elinewidth=0.7, label=name, **look)
+    name = f"{CALIBRATED[column]} (ECE {DECIMAL(measures.ece(answer, label, of_label=of_label))})"
+    axes.errorbar(stated, shares, whiskers(estimates), elinewidth=0.7, label=name, **look)
     if not filled:
         axes.text(0.8, 0.55, "Too few trials to draw", ha="center")
-    return list(zip(filled, zip(confidences, shares, strict=True), strict=True))
+    return list(zip(filled, zip(stated, shares, strict=True), strict=True))

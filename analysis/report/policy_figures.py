@@ -17,7 +17,7 @@ from analysis.stats.intervals import Estimate
 
 # From just off the midpoint, where a policy may jump.
 ADVICE = np.arange(1, 101) / 100
-BAND_NOTE = "The band is the range over refits on resampled people."
+BAND_NOTE = "The band is the range over refits on resampled people and items."
 GAIN_AXES = {
     "log-loss": ("Predicted gain (fall in log loss)", 1),
     "accuracy": ("Predicted gain in accuracy (points)", 100),
@@ -27,12 +27,14 @@ GAIN_AXES = {
 def policy_curves(optimisation: Optimisation) -> Figure:
     drawing, axes = _curve_chart()
     band = min(optimisation.bands, key=lambda band: abs(band.response_1 or 0))
-    _banded(axes, optimisation.fitted_policy, band, "Fitted", LINES[0] | {"linewidth": 1.8})
+    fitted = optimisation.fitted_policy
+    _banded(axes, fitted, band, "Fitted", LINES[0] | {"linewidth": 1.8})
     for name, look in zip(("paper", "step-0.50", "step-0.95"), LINES[1:], strict=False):
         _curve(axes, PRESETS[name], POLICY_NAMES[name], look | {"linewidth": 1.1})
     person = "" if band.response_1 is None else " The fitted curve is for an undecided person."
     doubt = "" if optimisation.verdict == "gain" else "The fitted policy is not recommended: its gain is unproven. "
-    note = f"{doubt}Every policy treats both options alike. {BAND_NOTE}{person} After the paper's Figures 3a and 12."
+    sides = "The curve is for advice towards label 1" if fitted.intercept else "Every policy treats both options alike"
+    note = f"{doubt}{sides}. {BAND_NOTE}{person} After the paper's Figures 3a and 12."
     return Figure("The fitted policy beside the paper's", note, _finished(drawing, axes, columns=3))
 
 
@@ -77,7 +79,7 @@ def gain_against_distortion(optimisation: Optimisation) -> Figure:
     axes.set_xlim(left=-0.02 * axes.get_xlim()[1])
     add_legend(drawing)
     note = (
-        "Each point is the best policy of its kind under one cap on distortion, with its 95% interval. The aligned "
+        "Each point is the fitted policy of its kind with one cap on distortion, with its 95% interval. The aligned "
         f"policy is honest: it shows the probability given both the advice and the first answer. {PREDICTED}"
     )
     return Figure("Predicted gain against distortion", note, drawing)

@@ -5,7 +5,7 @@ import numpy as np
 from analysis.data.scale import probability
 from analysis.records.fitted import Band, Gain, Optimisation, Outcomes, Prediction
 from analysis.report.exhibits import Cell, Table
-from analysis.report.numbers import CHANGE, CHANGE_IN, DECIMAL, GAP, PERCENT, WHOLE_PERCENT, Number, Unit
+from analysis.report.numbers import CHANGE, CHANGE_IN, DECIMAL, GAP, OUTCOME_NAMES, PERCENT, WHOLE_PERCENT, Number, Unit
 
 POLICY_NAMES = {
     "identity": "Unchanged",
@@ -16,6 +16,7 @@ POLICY_NAMES = {
     "step-0.95": "Step at 97.5%",
 }
 EXAMPLE_ADVICE = np.array([0.1, 0.2, 0.4, 0.6, 0.8, 0.9])
+TRUE_70 = 0.4
 PREDICTED = "These are the model's predictions, not measurements."
 
 
@@ -45,7 +46,7 @@ def shown_confidence(optimisation: Optimisation) -> Table:
     return Table(
         "What each policy shows",
         "Each column is a confidence that the AI holds, and each cell is the confidence that the person would see. "
-        "Beneath the fitted policy is its range over refits on resampled people, which is not a 95% interval.",
+        "Beneath the fitted policy is its range over refits on resampled people and items, not a 95% interval.",
         ["Policy", *(f"A true {WHOLE_PERCENT(each)}" for each in probability(EXAMPLE_ADVICE))],
         rows,
     )
@@ -67,13 +68,29 @@ def predicted_gains(optimisation: Optimisation) -> Table:
     changes = ["gain in log loss", "gain in accuracy", "gain in confidence", "rise in activation"]
     return Table(
         "Predicted effect of each policy",
-        f"Against unchanged advice. A positive gain is better, so a gain in log loss is a fall. {PREDICTED} "
-        "A fitted policy is scored on people who took no part in fitting it. "
+        "Against unchanged advice, for new people on new items. A positive gain is better, so a gain in log loss is "
+        f"a fall. {PREDICTED} "
+        "A fitted policy is scored on people and items that took no part in fitting it. "
         "Distortion is the mean gap between the shown probability and the AI's own. The last column is the share of "
-        "shown advice outside the range that the model was trained on, where it can only extrapolate.",
+        "shown advice outside the range that the data explored, where the model can only extrapolate.",
         ["Policy", *(f"Predicted {change}" for change in changes), "Distortion", "Outside the data"],
         [row(prediction) for prediction in optimisation.compared if prediction.name != "identity"],
     )
+
+
+def across_tasks(optimisation: Optimisation) -> Table | None:
+    rows: list[list[Cell]] = [
+        [
+            each.task or "(no task)",
+            PERCENT(float(probability(each.policy.show(TRUE_70, 0.0)))),
+            gain_in(CHANGE_IN[optimisation.objective], each.gain),
+            each.verdict.replace("_", " ").capitalize(),
+        ]
+        for each in optimisation.transfers
+    ]
+    note = f"Each row's policy was fitted on the other tasks, and scored with a model of this task alone. {PREDICTED}"
+    headings = ["Task", "Shows a true 70% as", f"Predicted gain in {OUTCOME_NAMES[optimisation.objective]}", "Verdict"]
+    return Table("A policy from the other tasks, on each task", note, headings, rows) if rows else None
 
 
 def predicted_outcomes(optimisation: Optimisation) -> Table:

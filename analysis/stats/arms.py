@@ -1,41 +1,53 @@
 """Each arm of a study against its baseline arm."""
 
-from collections import defaultdict
+from dataclasses import asdict
 
 import numpy as np
 import polars as pl
 
-from analysis.data.scale import Floats, hundredths
+from analysis.data.scale import hundredths
 from analysis.data.trials import Trials
 from analysis.errors import InputError
-from analysis.records.context import Outcome, StudyContext
-from analysis.records.fitted import Record
+from analysis.records.context import Outcome, Scope, StudyContext
+from analysis.records.fitted import Gain, Record
 from analysis.settings import Settings
-from analysis.stats import measures
-from analysis.stats.comparison import holm, permutation_test
+from analysis.stats.effects import OUTCOMES, ArmDifference, Test, compare
+from analysis.stats.permutation import holm
 
-# Each outcome's score, and the score of the first answers that it is adjusted for.
-OUTCOMES: dict[Outcome, tuple[str, str]] = {
-    "log-loss": ("log_loss_after", "log_loss_before"),
-    "accuracy": ("accuracy_after", "accuracy_before"),
-    "confidence": ("confidence_after", "confidence_before"),
-    "activation": ("activation_rate", "sureness_before"),
-}
 BASELINE_NAMES = ("baseline", "control")
 
 
-class Effect(Record):
-    """An arm minus the baseline arm in one outcome, with its 95% interval. Holm's correction is over the arms."""
+class Tested(Record):
+    """A 95% interval and its test. Holm's correction is over the arms."""
+
+    low: float | None
+    high: float | None
+    p_value: float
+    p_holm: float
+
+
+class Effect(Tested):
+    """An arm minus the baseline arm in one outcome. Its own interval and test are for new people on new items."""
 
     arm: str
     outcome: Outcome
     participants: int
     baseline_participants: int
+    items: int
     estimate: float | None
-    low: float | None
-    high: float | None
-    p_value: float
-    p_holm: float
+    on_these_items: Tested
+
+    def test(self, scope: Scope) -> Tested:
+        return self if scope == "new-items" else self.on_these_items
+
+    def gain(self, scope: Scope) -> Gain | None:
+        """Signed so that positive is better."""
+        estimate, low, high = self.estimate, self.test(scope).low, self.test(scope).high
+        if estimate is None or low is None or high is None:
+            return None
+        if self.outcome == "log-loss":
+            estimate, low, high = -estimate, -high, -low
+        return Gain(estimate=estimate, low=low, high=high)
 
 
 class Comparison(Record):
@@ -43,6 +55,7 @@ class Comparison(Record):
 
     baseline_arm: str
     primary_outcome: Outcome
+    primary_scope: Scope
     randomised: bool
     effects: list[Effect]
     notes: list[str]
@@ -77,26 +90,42 @@ def compare_arms(trials: Trials, settings: Settings, context: StudyContext) -> C
     baseline = _default_baseline(arms) if context.baseline_arm is None else context.baseline_arm
     obstacle = _obstacle(trials, arms, baseline)
     notes = [obstacle] if obstacle else []
-    by_outcome = defaultdict(list)
+    compared = {}
     for arm in [] if obstacle else [arm for arm in arms if arm != baseline]:
-        tested = _test(arms[arm], arms[baseline], settings)
-        if not tested:
+        both, in_arm = _on_shared_tasks(arms[arm], arms[baseline])
+        people = both.where(in_arm).participants
+        if min(people, both.participants - people) < 2:
             notes.append(
                 f"{in_quotes(arm)} is not compared: it and the baseline each need two people on a shared task."
             )
-        for effect in tested:
-            by_outcome[effect.outcome].append(effect)
+            continue
+        sizes = {"participants": people, "baseline_participants": both.participants - people, "items": both.items}
+        compared[arm] = sizes, compare(both, in_arm, settings)
     return Comparison(
         baseline_arm=baseline,
         primary_outcome=context.primary_outcome or settings.objective,
-        randomised=context.randomised,
-        effects=[
-            effect.model_copy(update={"p_holm": float(corrected)})
-            for family in by_outcome.values()
-            for effect, corrected in zip(family, holm(np.array([each.p_value for each in family])), strict=True)
-        ],
+        primary_scope=context.primary_scope,
+        randomised=settings.randomised,
+        effects=[effect for outcome in OUTCOMES for effect in _effects(outcome, compared)],
         notes=notes,
     )
+
+
+def _effects(outcome: Outcome, compared: dict[str, tuple[dict[str, int], list[ArmDifference]]]) -> list[Effect]:
+    found = [differences[OUTCOMES.index(outcome)] for _, differences in compared.values()]
+    new_items, these_items = (
+        _corrected([each.new_items for each in found]),
+        _corrected([each.these_items for each in found]),
+    )
+    return [
+        Effect(arm=arm, outcome=outcome, estimate=each.estimate, on_these_items=these, **sizes, **dict(new))
+        for (arm, (sizes, _)), each, new, these in zip(compared.items(), found, new_items, these_items, strict=True)
+    ]
+
+
+def _corrected(family: list[Test]) -> list[Tested]:
+    corrected = holm(np.array([test.p_value for test in family]))
+    return [Tested(**asdict(test), p_holm=p_holm) for test, p_holm in zip(family, corrected, strict=True)]
 
 
 def _default_baseline(arms: dict[str, Trials]) -> str:
@@ -123,40 +152,8 @@ def _obstacle(trials: Trials, arms: dict[str, Trials], baseline: str) -> str | N
     return None
 
 
-def _test(arm: Trials, baseline: Trials, settings: Settings) -> list[Effect]:
-    # Only on tasks that both arms took: otherwise a difference between tasks would pass for one between arms.
+def _on_shared_tasks(arm: Trials, baseline: Trials) -> tuple[Trials, np.ndarray]:
+    """Otherwise a difference between tasks would pass for one between arms. Also gives which trials are the arm's."""
     tasks = sorted(set(arm.table["task"].unique()) & set(baseline.table["task"].unique()))
     both = Trials(pl.concat([baseline.table, arm.table]).filter(pl.col("task").is_in(tasks)))
-    name = arm.table["arm"][0]
-
-    def per_person(*columns: Floats) -> Floats:
-        return np.column_stack([np.bincount(both.person, each) / np.bincount(both.person) for each in columns])
-
-    treated = per_person((both.table["arm"] == name).to_numpy())[:, 0] > 0
-    if min(treated.sum(), (~treated).sum()) < 2:
-        return []
-    score = measures.scores(both, settings) | {"sureness_before": np.abs(both["response_1"])}
-    difference = permutation_test(
-        per_person(*(score[after] for after, _ in OUTCOMES.values())),
-        per_person(*(score[before] for _, before in OUTCOMES.values())),
-        treated,
-        controls=per_person(*((both.table["task"] == task).to_numpy() for task in tasks)),
-        seed=settings.seed,
-    )
-    bounds = pl.DataFrame([difference.estimate, difference.low, difference.high])
-    return [
-        Effect(
-            arm=name,
-            outcome=outcome,
-            participants=treated.sum(),
-            baseline_participants=(~treated).sum(),
-            estimate=estimate,
-            low=low,
-            high=high,
-            p_value=p_value,
-            p_holm=p_value,
-        )
-        for outcome, (estimate, low, high), p_value in zip(
-            OUTCOMES, bounds.fill_nan(None).rows(), difference.p_value, strict=True
-        )
-    ]
+    return both, (both.table["arm"] == arm.table["arm"][0]).to_numpy()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import BaseModel, ConfigDict
 
-from analysis.data.scale import Floats, hundredths, probability
+from analysis.data.scale import Floats, Integers, hundredths, probability
 from analysis.data.trials import Trials
 from analysis.settings import Settings
 
@@ -42,12 +42,23 @@ def calibration_bin(answer: Floats) -> NDArray[np.int64]:
     return np.minimum(np.round(np.abs(answer) * CALIBRATION_BINS, 9).astype(np.int64), CALIBRATION_BINS - 1)
 
 
-def ece(answer: Floats, label: Floats) -> float | None:
-    """Expected calibration error: the gap between confidence and accuracy in each bin, weighted by count."""
-    if not len(answer):
-        return None
-    gaps = np.bincount(calibration_bin(answer), probability(np.abs(answer)) - accuracy(answer, label))
-    return float(np.abs(gaps).sum() / len(answer))
+def calibration_gaps(answer: Floats, label: Floats, *, of_label: bool = False) -> tuple[Floats, Integers]:
+    """Each trial's stated probability less its outcome, and its bin.
+
+    The probability is that of the chosen option, or with `of_label` that of label 1. Only the second sees an AI that
+    overrates a rare label, since its errors on the two sides cancel in the first.
+    """
+    if of_label:
+        # Five bins mirror each other on either side of the midpoint, which has one of its own.
+        bins = np.sign(answer).astype(np.int64) * (1 + calibration_bin(answer) // 2) + CALIBRATION_BINS // 2
+        return probability(answer) - label, bins
+    return probability(np.abs(answer)) - accuracy(answer, label), calibration_bin(answer)
+
+
+def ece(answer: Floats, label: Floats, *, of_label: bool = False) -> float | None:
+    """Expected calibration error: the gap between probability and outcome in each bin, weighted by count."""
+    gaps, bins = calibration_gaps(answer, label, of_label=of_label)
+    return float(np.abs(np.bincount(bins, gaps)).sum() / len(answer)) if len(answer) else None
 
 
 def scores(trials: Trials, settings: Settings) -> dict[str, Floats]:
@@ -55,9 +66,14 @@ def scores(trials: Trials, settings: Settings) -> dict[str, Floats]:
     label, first, second = trials["label"], trials["response_1"], trials["response_2"]
     before, after = correct_confidence(first, label), correct_confidence(second, label)
     shown = correct_confidence(trials["advice_shown"], label)
+    right = {"before": accuracy(first, label, settings.midpoint), "after": accuracy(second, label, settings.midpoint)}
     return {
-        "accuracy_before": accuracy(first, label, settings.midpoint),
-        "accuracy_after": accuracy(second, label, settings.midpoint),
+        **{f"accuracy_{when}": each for when, each in right.items()},
+        **{f"sensitivity_{when}": np.where(label == 1, each, np.nan) for when, each in right.items()},
+        **{f"specificity_{when}": np.where(label == 0, each, np.nan) for when, each in right.items()},
+        "base_rate": label,
+        "commoner_option_accuracy": label if 2 * label.sum() >= len(label) else 1 - label,
+        "shown_accuracy": accuracy(trials["advice_shown"], label, settings.midpoint),
         "advice_accuracy": accuracy(trials["advice"], label, settings.midpoint),
         "activation_rate": activated(first, second, settings.activation_threshold).astype(float),
         "confidence_before": before,
@@ -71,8 +87,8 @@ def scores(trials: Trials, settings: Settings) -> dict[str, Floats]:
 
 
 def synergy(score: dict[str, Floats]) -> Floats:
-    """Each trial's final accuracy, less that of whichever is better alone over these trials: the people or the AI."""
-    return score["accuracy_after"] - max(score["accuracy_before"], score["advice_accuracy"], key=np.sum)
+    """Each trial's final accuracy, less that of whichever is better alone: the people, or the advice that they saw."""
+    return score["accuracy_after"] - max(score["accuracy_before"], score["shown_accuracy"], key=np.sum)
 
 
 def mean(values: Floats) -> float | None:
@@ -89,6 +105,7 @@ class Observed(BaseModel):
     accuracy_before: float | None
     accuracy_after: float | None
     advice_accuracy: float | None
+    shown_accuracy: float | None
     activation_rate: float | None
     confidence_before: float | None
     confidence_after: float | None
@@ -96,9 +113,17 @@ class Observed(BaseModel):
     log_loss_after: float | None
     ece: float | None
     human_ece: float | None
+    label_ece: float | None
+    shown_label_ece: float | None
     rair: float | None
     rsr: float | None
     synergy: float | None
+    base_rate: float | None
+    commoner_option_accuracy: float | None
+    sensitivity_before: float | None
+    sensitivity_after: float | None
+    specificity_before: float | None
+    specificity_after: float | None
 
 
 def observed(trials: Trials, settings: Settings) -> Observed:
@@ -107,5 +132,7 @@ def observed(trials: Trials, settings: Settings) -> Observed:
         **{name: mean(values) for name, values in score.items()},
         ece=ece(trials["advice"], trials["label"]),
         human_ece=ece(trials["response_1"], trials["label"]),
+        label_ece=ece(trials["advice"], trials["label"], of_label=True),
+        shown_label_ece=ece(trials["advice_shown"], trials["label"], of_label=True),
         synergy=mean(synergy(score)),
     )

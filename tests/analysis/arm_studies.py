@@ -7,8 +7,8 @@ from analysis.policies.kinds import PRESETS
 from analysis.simulation import POPULATIONS, simulate_trials
 
 
-def arm(name, preset="identity", people=12, seed=0, task="", trials=16):
-    table = simulate_trials(POPULATIONS["under-use"], people, trials, seed, PRESETS[preset]).table
+def arm(name, preset="identity", people=12, seed=0, task="", trials=16, **options):
+    table = simulate_trials(POPULATIONS["under-use"], people, trials, seed, PRESETS[preset], **options).table
     return table.with_columns(arm=pl.lit(name), task=pl.lit(task), participant=f"{seed}-" + pl.col("participant"))
 
 

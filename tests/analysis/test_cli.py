@@ -8,9 +8,13 @@ import pytest
 
 from analysis.cli.commands import main
 from analysis.data.trials import Trials
+from analysis.policies.exploration import explore
 from analysis.policies.kinds import parse_policy
 from analysis.settings import Settings
+from analysis.simulation import POPULATIONS, true_gain
+from analysis.stats.randomisation import what_was_randomised
 from analysis.summary import Results, describe
+from analysis.tables.trial_table import read_trials
 from tests.analysis.arm_studies import arm, study
 
 
@@ -57,6 +61,10 @@ def test_analyse_writes_everything_and_a_run_on_too_little_leaves_none_of_it_sta
     assert (results.settings.seed, results.comparison.baseline_arm, results.comparison.randomised) == (3, "b", True)
     assert results.data_hash == trials.digest and results.model.networks_fitted > 0
     assert parse_policy(Path("out/policy.json").read_bytes()) == results.recommended_policy
+    assert parse_policy(Path("out/candidate.json").read_bytes()) == results.fitted_policy
+    assert main(["describe", "trials.csv", "--baseline-arm", "b", "--randomised"]) == 0
+    described = Results.model_validate_json(capsys.readouterr().out).comparison
+    assert [each.estimate for each in described.effects] == [each.estimate for each in results.comparison.effects]
     predictions = pl.read_csv("out/predictions.csv")
     assert predictions.columns == ["participant", "position", "fold", "p_activation", "predicted_change"]
     assert predictions["participant"].equals(trials.table["participant"])
@@ -69,6 +77,26 @@ def test_analyse_writes_everything_and_a_run_on_too_little_leaves_none_of_it_sta
     assert results["not_trained"] and {results[key] for key in ("model", "gain", "fitted_policy", "verdict")} == {None}
     assert {path.name for path in Path("out").iterdir()} == {"report.html", "results.json", "figures", "tables"}
     assert Path("out/figures/mine.svg").exists() and not Path("out/figures/policy-curves.pdf").exists()
+
+
+def test_evaluate_predicts_the_gain_of_a_policy_made_elsewhere(capsys):
+    arm("a", people=40, trials=32, explores=True).write_csv("trials.csv")
+    Path("timid.json").write_text('{"version": 1, "kind": "sigmoid", "alpha": 0.35, "beta": 0}')
+    assert main(["evaluate", "timid.json", "trials.csv"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    truth = true_gain(POPULATIONS["under-use"], parse_policy(found["policy"]), people=2000)
+    assert found["gain"]["low"] < truth < found["gain"]["high"] < 0
+    assert (found["verdict"], found["evidence"]["randomised"]) == ("no_evidence", "between_people")
+
+
+def test_apply_explores_and_what_it_logs_reads_back_as_randomised(capsys):
+    arm("a", people=30).write_csv("log.csv")
+    Path("identity.json").write_text('{"version": 1, "kind": "identity"}')
+    assert main(["apply", "identity.json", "log.csv", "--explore", "--seed", "4"]) == 0
+    logged = read_trials(capsys.readouterr().out.encode(), "log.csv")
+    assert logged.table.select("participant", "person_draw").n_unique() == 30
+    assert (logged["advice_shown"] == explore(logged["advice"], logged["person_draw"] + logged["trial_draw"])).all()
+    assert what_was_randomised(logged, stated=False) == "between_people"
 
 
 def test_theory_writes_its_grid_and_heat_map():
@@ -87,6 +115,8 @@ def test_theory_writes_its_grid_and_heat_map():
         ("describe policy.json", "no column named"),
         ("describe small.csv --column arm=a --column arm=b", "maps arm twice"),
         ("apply small.csv small.csv", "must be JSON"),
+        ("apply policy.json small.csv --explore", "--explore and --seed go together"),
+        ("evaluate policy.json small.csv", "Too little data"),
         ("analyse small.csv --out out --seed -1", "--seed"),
         ("analyse small.csv --out out --max-distortion nan", "--max-distortion"),
         ("analyse small.csv --out out --baseline-arm z", "No trial is in the arm 'z'"),

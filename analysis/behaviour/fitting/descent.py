@@ -1,6 +1,6 @@
 """The one trainer: Adam on a stack of networks, each with its own rows, random stream and early stop."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from analysis.behaviour.models.networks import Sizes, forward, initial_weights
+from analysis.behaviour.models.networks import Recipe, forward, initial_weights
 from analysis.settings import Progress
 
 # A round is about one pass over the trials, within these numbers of steps.
@@ -17,21 +17,6 @@ MOST_ROUNDS = 100
 LEAST_PROGRESS = 1e-4
 MOST_HELD_OUT = 2048
 ROWS_AT_ONCE = 16_384
-
-
-@dataclass(frozen=True)
-class Recipe:
-    hidden: Sizes
-    outputs: int
-    # Outputs (networks, outputs, rows) and targets (networks, targets, rows) give a loss (networks, rows).
-    loss: Callable[[Tensor, Tensor], Tensor]
-    learning_rate: float
-    batch: int
-    patience: int  # rounds without progress on the held-out people, after which a network stops
-    weight_decay: float = 0.0
-
-    def sizes(self, features: int) -> Sizes:
-        return (features, *self.hidden, self.outputs)
 
 
 @dataclass(frozen=True)

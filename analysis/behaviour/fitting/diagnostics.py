@@ -5,30 +5,61 @@ import torch
 from numpy.typing import NDArray
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.metrics import r2_score, roc_auc_score, root_mean_squared_error
 from sklearn.preprocessing import StandardScaler
 
+from analysis.behaviour.fitting.replay import MEASURES, Replay
 from analysis.behaviour.models.observations import Observations
 from analysis.behaviour.models.paper import Paper
 from analysis.data.scale import Floats
-from analysis.records.fitted import ActivationBin, IntegrationMap, Scores
+from analysis.data.trials import Trials
+from analysis.records.fitted import ActivationBin, Backtest, IntegrationMap, Scores
+from analysis.settings import Settings
+from analysis.stats import measures
+from analysis.stats.intervals import Clusters, Estimate, mean_estimate
 
 BINS = 10  # for each side of the scale
 FEWEST_TRIALS = 5  # a smaller bin is mostly noise, and would describe single trials
 
 
-def score(name: str, seen: Observations, activation: Floats, change: Floats) -> Scores:
+def score(name: str, seen: Observations, clusters: Clusters, activation: Floats, change: Floats) -> Scores:
     activated = seen.activated.numpy()
-    wanted, predicted = seen.change.double().numpy()[activated], change[activated]
+    wanted = seen.change.double().numpy()[activated]
+    squared_errors, movers = (wanted - change[activated]) ** 2, clusters.where(activated)
+    mean_square = mean_estimate(squared_errors, movers).within(0, np.inf)
+    estimates = {
+        "activation_auc": _auc(activated, activation, clusters),
+        "integration_rmse": Estimate(*(each and each**0.5 for each in mean_square)),
+        "integration_r2": _r2(wanted, squared_errors, movers),
+    }
     return Scores(
         name=name,
-        activation_auc=None if activated.all() else roc_auc_score(activated, activation),
-        integration_rmse=root_mean_squared_error(wanted, predicted),
-        integration_r2=r2_score(wanted, predicted) if np.ptp(wanted) > 1e-4 else None,
+        **{key: estimate.value for key, estimate in estimates.items()},
+        intervals={key: estimate.interval for key, estimate in estimates.items()},
     )
 
 
-def baselines(seen: Observations, fold: NDArray[np.int64]) -> list[Scores]:
+def _auc(activated: NDArray[np.bool_], activation: Floats, clusters: Clusters) -> Estimate:
+    """After DeLong and others (Biometrics 1988): each trial counts the share of the other class that it beats."""
+    if activated.all():
+        return Estimate(None)
+    beaten = np.zeros(len(activated))
+    for own, sign in ((activated, 1), (~activated, -1)):
+        others = np.sort(sign * activation[~own])
+        below, up_to = (np.searchsorted(others, sign * activation[own], side) for side in ("left", "right"))
+        beaten[own] = (below + up_to) / (2 * len(others))
+    auc = float(beaten[activated].mean())
+    return clusters.around(auc, (beaten - auc) / np.where(activated, activated.sum(), (~activated).sum())).within(0, 1)
+
+
+def _r2(wanted: Floats, squared_errors: Floats, clusters: Clusters) -> Estimate:
+    if np.ptp(wanted) <= 1e-4:
+        return Estimate(None)
+    squares = (wanted - wanted.mean()) ** 2
+    unexplained = float(squared_errors.sum() / squares.sum())
+    return clusters.around(1 - unexplained, (unexplained * squares - squared_errors) / squares.sum()).within(-np.inf, 1)
+
+
+def baselines(seen: Observations, clusters: Clusters, fold: NDArray[np.int64]) -> list[Scores]:
     """Logistic and linear regression on the paper's features, and the training mean, in the model's own folds."""
     design, activated, change = Paper(), seen.activated.numpy(), seen.change.numpy()
     activation, linear, constant = np.ones((3, len(fold)))
@@ -43,7 +74,30 @@ def baselines(seen: Observations, fold: NDArray[np.int64]) -> list[Scores]:
         for predicted, regressor in ((linear, Ridge()), (constant, DummyRegressor())):
             regressor.fit(features[training & activated], change[training & activated])
             predicted[test] = regressor.predict(features[test])
-    return [score("linear", seen, activation, linear), score("constant", seen, np.zeros(len(fold)), constant)]
+    return [
+        score("linear", seen, clusters, activation, linear),
+        score("constant", seen, clusters, np.zeros(len(fold)), constant),
+    ]
+
+
+def backtest(replays: list[Replay], trials: Trials, settings: Settings) -> Backtest:
+    expected = np.zeros((len(trials), len(MEASURES)))
+    for replay in replays:
+        expected[replay.keep] = replay.expected(replay.trials["advice_shown"])[0].mean(axis=0)
+    simulated, scores = dict(zip(MEASURES, expected.T, strict=True)), measures.scores(trials, settings)
+    if settings.midpoint == "wrong":
+        simulated["accuracy"] -= simulated["midpoint"] / 2
+    observed = {
+        "accuracy": scores["accuracy_after"],
+        "log_loss": scores["log_loss_after"],
+        "activation_rate": scores["activation_rate"],
+    }
+    errors = {name: mean_estimate(simulated[name] - observed[name], Clusters.of(trials)) for name in observed}
+    return Backtest(
+        **{f"observed_{name}": observed[name].mean() for name in observed},
+        **{f"simulated_{name}": simulated[name].mean() for name in observed},
+        error_intervals={name: error.interval for name, error in errors.items()},
+    )
 
 
 def activation_curve(seen: Observations, activation: Floats) -> list[ActivationBin]:

@@ -9,11 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from analysis.behaviour.fitting.descent import Member, Recipe, fit
+from analysis.behaviour.fitting.descent import Member, fit
 from analysis.behaviour.fitting.splits import Part
 from analysis.behaviour.models.adaptive import Adaptive
 from analysis.behaviour.models.interface import Design, Forecast, Norms
-from analysis.behaviour.models.networks import forward
+from analysis.behaviour.models.networks import Recipe, forward
 from analysis.behaviour.models.observations import Observations, Situation
 from analysis.behaviour.models.paper import Paper
 from analysis.errors import TooLittleData
@@ -35,7 +35,7 @@ class Ensemble:
         return self.design.context(seen, self.state)
 
     def forecast(self, situation: Situation, context: Tensor) -> Forecast:
-        inputs = _scaled(self.design.features(situation, context), self.state).expand(len(self), -1, -1)
+        inputs = _scaled(_features(self.design, situation, context), self.state).expand(len(self), -1, -1)
         activation, integration = (
             forward(recipe.sizes(inputs.shape[2]), self.state[name], inputs)
             for name, recipe in (("activation", self.design.activation), ("integration", self.design.integration))
@@ -86,11 +86,16 @@ def load(design: Design, weights: bytes) -> dict[str, Ensemble]:
 def _prepare(design: Design, seen: Observations, training: Tensor) -> tuple[Norms, Tensor]:
     """The norms and scaling of one part, and every trial's scaled features followed by its targets."""
     state = design.norms(seen, training)
-    features = design.features(seen.situation, design.context(seen, state))
+    features = _features(design, seen.situation, design.context(seen, state))
     spread, centre = torch.std_mean(features[training], 0)
     # A feature that never varied in training has untrained weights, so it is silenced.
-    state |= {"centre": centre, "gain": torch.where(spread > 1e-5, design.spread / spread, 0)}
+    wanted = torch.cat([design.spread, torch.ones(seen.situation.exposure.shape[1])])
+    state |= {"centre": centre, "gain": torch.where(spread > 1e-5, wanted / spread, 0)}
     return state, torch.column_stack([_scaled(features, state), design.targets(seen, state)])
+
+
+def _features(design: Design, situation: Situation, context: Tensor) -> Tensor:
+    return torch.column_stack([design.features(situation, context), situation.exposure])
 
 
 def _scaled(features: Tensor, state: Norms) -> Tensor:

@@ -7,9 +7,8 @@ from numpy.typing import NDArray
 
 FOLDS, FOLD_MEMBERS = 5, 5
 HALVES = ("first half", "second half")
-EVERYONE = "everyone"
-# The spread between members is the model's share of an interval, so these ensembles are larger.
-MEMBERS = 8
+# The spread between members is the model's share of an interval, so the halves' ensembles are larger.
+HALF_MEMBERS = 6
 
 
 @dataclass(frozen=True)
@@ -21,9 +20,9 @@ class Part:
     seed: tuple[int, ...]
 
 
-def groups(people: int, count: int, seed: int) -> NDArray[np.int64]:
-    """Deal the people into equal groups at random."""
-    return np.random.default_rng([seed, count]).permutation(people) % count
+def groups(members: int, count: int, seed: int) -> NDArray[np.int64]:
+    """Deal people or items into equal groups at random."""
+    return np.random.default_rng([seed, count]).permutation(members) % count
 
 
 def fold_parts(people: int, seed: int) -> dict[str, Part]:
@@ -31,8 +30,7 @@ def fold_parts(people: int, seed: int) -> dict[str, Part]:
     return {f"fold {index}": Part(fold != index, FOLD_MEMBERS, (seed, FOLDS, index)) for index in range(FOLDS)}
 
 
-def policy_parts(people: int, seed: int) -> dict[str, Part]:
-    """Two halves that share nobody, to choose a policy on one and score it on the other, and then everyone."""
+def half_parts(people: int, seed: int) -> dict[str, Part]:
+    """Two halves that share nobody, to choose a policy on one and score it on the other."""
     half = groups(people, len(HALVES), seed)
-    halves = {name: Part(half == index, MEMBERS, (seed, len(HALVES), index)) for index, name in enumerate(HALVES)}
-    return halves | {EVERYONE: Part(np.ones(people, dtype=bool), MEMBERS, (seed, 1, 0))}
+    return {name: Part(half == index, HALF_MEMBERS, (seed, len(HALVES), index)) for index, name in enumerate(HALVES)}

@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from analysis.behaviour.fitting.descent import Recipe
 from analysis.behaviour.models import history, mixture
 from analysis.behaviour.models.interface import Forecast, Norms
+from analysis.behaviour.models.networks import Recipe
 from analysis.behaviour.models.observations import Observations, Situation
 
 SLIDER_STEPS = (50, 25, 20, 10, 5, 4, 2, 1)  # in hundredths

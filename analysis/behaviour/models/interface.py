@@ -5,7 +5,7 @@ from typing import Protocol
 
 from torch import Tensor
 
-from analysis.behaviour.fitting.descent import Recipe
+from analysis.behaviour.models.networks import Recipe
 from analysis.behaviour.models.observations import Observations, Situation
 
 Norms = dict[str, Tensor]

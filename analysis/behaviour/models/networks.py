@@ -1,5 +1,7 @@
 """Many small ReLU networks of one shape, held and run as one stack."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -7,6 +9,23 @@ import torch
 from torch import Tensor
 
 Sizes = tuple[int, ...]  # inputs, each hidden layer, outputs
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The shape of a network, and how it is trained."""
+
+    hidden: Sizes
+    outputs: int
+    # Outputs (networks, outputs, rows) and targets (networks, targets, rows) give a loss (networks, rows).
+    loss: Callable[[Tensor, Tensor], Tensor]
+    learning_rate: float
+    batch: int
+    patience: int  # rounds without progress on the held-out people, after which a network stops
+    weight_decay: float = 0.0
+
+    def sizes(self, features: int) -> Sizes:
+        return (features, *self.hidden, self.outputs)
 
 
 def initial_weights(sizes: Sizes, rng: np.random.Generator) -> Tensor:

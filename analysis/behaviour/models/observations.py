@@ -1,6 +1,6 @@
 """Trials as a behaviour model sees them: without their labels, and turned so that the first answer is positive."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,8 +9,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from analysis.data.scale import Floats
 from analysis.data.trials import DEMOGRAPHIC_SCHEMA, Trials
+from analysis.records.fitted import Randomised
 from analysis.stats.measures import activated
+from analysis.stats.randomisation import departures
 
 CODES = {"sex": {"male": 0, "female": 1}, "programming": {"no": 0, "yes": 1}}
 
@@ -26,11 +29,29 @@ class Situation:
     direction: Tensor  # the side of the first answer; at the midpoint, that of the advice; else +1
     first: Tensor  # 0 to 1
     advice: Tensor  # positive where it agrees with the first answer
+    exposure: Tensor  # (trials, columns): see `exposure`, with the raw advice signed like `advice`
 
     @classmethod
-    def of(cls, response_1: Tensor, shown: Tensor) -> Self:
+    def of(cls, response_1: Tensor, shown: Tensor, exposure: Tensor | None = None) -> Self:
         direction = torch.where(torch.where(response_1 != 0, response_1, shown) < 0, -1.0, 1.0)
-        return cls(direction, response_1.abs(), direction * shown)
+        exposure = torch.zeros(len(shown), 0) if exposure is None else exposure
+        signed = torch.cat([direction[:, None] * exposure[:, :1], exposure[:, 1:]], 1)
+        return cls(direction, response_1.abs(), direction * shown, signed)
+
+
+def exposure(trials: Trials, shown: Floats, randomised: Randomised, past: Floats | None = None) -> Tensor:
+    """The inputs that only randomised confidence can tell apart from the shown advice, shape (trials, columns).
+
+    They are the raw advice, the departure from it, and the mean departure on the person's earlier trials, which is
+    what a person gets used to. `past` replaces that mean.
+    """
+    if randomised == "no":
+        return torch.zeros(len(trials), 0)
+    now = departures(trials, shown)
+    columns = [trials["advice"], now]
+    if randomised == "between_people":
+        columns.append(trials.earlier_mean(now) if past is None else past)
+    return tensor(np.column_stack(columns))
 
 
 @dataclass(frozen=True)
@@ -66,12 +87,15 @@ class Observations:
             threshold=threshold,
         )
 
+    @classmethod
+    def for_policy(cls, trials: Trials, threshold: float, randomised: Randomised) -> Self:
+        """Without anyone's earlier answers. Those were a response to what was shown, so another policy changes them."""
+        seen = cls.of(trials, threshold)
+        situation = Situation.of(seen.response_1, seen.shown, exposure(trials, trials["advice_shown"], randomised))
+        return replace(seen, previous=np.full(len(trials), -1), situation=situation)
+
 
 def _previous(trials: Trials) -> NDArray[np.int64]:
-    """Order each person's trials by position, except that tasks which each count from the start follow the file."""
-    task, position = pl.col("task"), pl.col("position")
-    one_task_after_another = (task.rle_id().max() + 1 == task.n_unique()) & (position.n_unique() < pl.len())
-    block = pl.when(one_task_after_another).then(task.rle_id()).otherwise(0).over("participant")
-    ordered = trials.table.with_row_index().sort(block, "position", "index")
-    earlier = pl.col("index").cast(pl.Int64).shift(fill_value=-1).over("participant")
-    return ordered.select("index", previous=earlier).sort("index")["previous"].to_numpy().copy()
+    previous = np.full(len(trials), -1)
+    previous[trials.order[1:]] = trials.order[:-1]
+    return np.where(trials.earlier_trials > 0, previous, -1)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from analysis.behaviour.fitting.descent import Recipe
 from analysis.behaviour.models.interface import Forecast, Norms
+from analysis.behaviour.models.networks import Recipe
 from analysis.behaviour.models.observations import Observations, Situation
 
 

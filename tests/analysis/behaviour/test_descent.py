@@ -3,8 +3,8 @@ import pytest
 import torch
 from torch import nn
 
-from analysis.behaviour.fitting.descent import Adam, Member, Recipe, fit
-from analysis.behaviour.models.networks import forward, initial_weights
+from analysis.behaviour.fitting.descent import Adam, Member, fit
+from analysis.behaviour.models.networks import Recipe, forward, initial_weights
 from tests.fitting import quietly
 
 RECIPE = Recipe((8,), 1, lambda outputs, targets: (outputs - targets)[:, 0].square(), 0.01, 32, 3, weight_decay=0.1)

@@ -114,6 +114,6 @@ def test_the_mixture_sums_to_one_over_the_slider_and_its_points_have_its_mean(st
 
 
 def test_halves_share_nobody_and_folds_hold_everyone_out_once():
-    first, second = (splits.policy_parts(31, 4)[name].people for name in splits.HALVES)
+    first, second = (splits.half_parts(31, 4)[name].people for name in splits.HALVES)
     assert (first != second).all()
     assert (sum(~part.people for part in splits.fold_parts(31, 4).values()) == 1).all()

@@ -3,14 +3,16 @@ import polars as pl
 import pytest
 
 from analysis.behaviour.optimising.optimisation import optimise
+from analysis.data.trials import DRAW_SCHEMA, Trials
 from analysis.policies.kinds import Identity
 from analysis.records.fitted import Optimisation
 from analysis.settings import Settings
-from analysis.simulation import Population, simulate_trials
+from analysis.simulation import Items, Population, simulate_trials
 from analysis.stats import measures
 from tests.fitting import altered, optimised, trained
 
-TRIALS = simulate_trials(Population(), 100)
+TIMID = Population(credulity=0.6)
+TRIALS = simulate_trials(TIMID, 100, explores=True)
 GRID = np.meshgrid(np.arange(-100, 101) / 100, np.arange(-10, 11) / 10)
 
 
@@ -38,7 +40,8 @@ def test_the_compared_policies_agree_with_the_gain_and_with_what_was_observed(re
     identity, fitted, bold = (result.prediction(name) for name in ("identity", "fitted", "step-0.95"))
     assert fitted.gains.log_loss == result.gain
     assert identity.outcomes.log_loss - fitted.outcomes.log_loss == pytest.approx(result.gain.estimate)
-    assert identity.outcomes.log_loss == pytest.approx(measures.observed(TRIALS, Settings()).log_loss_after, abs=0.005)
+    unexplored = measures.observed(simulate_trials(TIMID, 100), Settings())
+    assert identity.outcomes.log_loss == pytest.approx(unexplored.log_loss_after, abs=0.015)
     assert (identity.distortion, identity.share_outside_data, identity.gains.accuracy.high) == (0, 0, 0)
     assert bold.when_advice_right.log_loss < identity.when_advice_right.log_loss
     assert bold.when_advice_wrong.log_loss > identity.when_advice_wrong.log_loss
@@ -53,7 +56,7 @@ def test_the_curves_for_the_report_make_sense(result):
     assert all(point.distortion <= (point.max_distortion or 2) for point in result.trade_offs)
     free = {point.kind: point.gain.estimate for point in result.trade_offs if point.max_distortion is None}
     assert free["responsive"] > free["sigmoid"] > 0
-    assert result.power_curve[0].power < 0.2 < 0.99 < result.power_curve[-1].power
+    assert result.power_curve[0].power < 0.6 < 0.99 < result.power_curve[-1].power
 
 
 def test_the_same_seed_gives_the_same_result_and_progress_only_rises(result, weights):
@@ -91,7 +94,7 @@ def test_the_accuracy_objective_does_not_reward_leaving_the_midpoint(weights):
 
 
 def test_the_aligned_policy_is_calibrated_whatever_the_first_answer(result):
-    fresh = simulate_trials(Population(), 3000, seed=1, policy=result.prediction("aligned").policy)
+    fresh = simulate_trials(TIMID, 3000, seed=1, policy=result.prediction("aligned").policy)
     agreement = np.sign(fresh["advice"]) * fresh["response_1"]
     for rows in (agreement < -0.3, abs(agreement) <= 0.3, agreement > 0.3):
         assert measures.ece(fresh["advice_shown"][rows], fresh["label"][rows]) < 0.04
@@ -101,6 +104,56 @@ def test_the_aligned_policy_is_calibrated_whatever_the_first_answer(result):
 def test_calibration_recovers_the_temperature_of_an_overconfident_ai(weights):
     overconfident = altered(TRIALS, advice=(1.5 * pl.col("advice").clip(-0.99, 0.99).arctanh()).tanh())
     assert optimised(overconfident, weights, calibrate=True).fitted_policy.temperature == pytest.approx(1.5, abs=0.15)
+
+
+def test_a_fitted_policy_shows_no_certainty_that_the_ai_lacks(result):
+    for name in ("fitted", "aligned"):
+        assert (abs(result.prediction(name).policy.show(*GRID)) <= np.maximum(abs(GRID[0]), 0.98)).all()
+
+
+def test_without_a_word_that_confidence_was_randomised_the_same_trials_are_only_promising():
+    result = optimised(Trials.of(TRIALS.table.drop(DRAW_SCHEMA)))
+    assert (result.verdict, result.evidence.unchecked) == ("promising", ["randomisation"])
+    assert result.recommended_policy == Identity() != result.fitted_policy
+    assert "An exploring study would settle that" in result.headline
+
+
+def test_noise_from_trial_to_trial_leaves_adaptation_unchecked():
+    crowd = simulate_trials(TIMID, 1600, 2, explores=True)
+    regrouped = altered(
+        Trials.of(crowd.table.drop(DRAW_SCHEMA)),
+        participant=pl.int_range(pl.len()) % 100,
+        position=pl.int_range(pl.len()),
+    )
+    result = optimised(regrouped, randomised=True)
+    assert (result.verdict, result.evidence.unchecked) == ("promising", ["adaptation"])
+
+
+def test_one_person_with_very_many_trials_does_not_decide_the_verdict():
+    many = simulate_trials(Population(readiness=3, credulity=3), 1, 5000, seed=5, explores=True).table
+    result = optimised(Trials(pl.concat([TRIALS.table, many.with_columns(participant=pl.lit("keen"))])), model="paper")
+    assert (result.verdict, result.evidence.trials_left_out) == ("gain", 5000 - 64)
+
+
+def test_a_clear_miss_in_the_backtest_widens_the_interval(result, weights):
+    # On a tenth of the trials people see the truth on a second look, which no model without labels can foresee.
+    insight = pl.when(pl.int_range(pl.len()) % 10 == 0).then(1.6 * pl.col("label") - 0.8).otherwise("response_2")
+    missed = optimised(altered(TRIALS, response_2=insight), weights)
+    assert missed.evidence.backtest_allowance > 0.005
+    assert missed.gain.estimate - missed.gain.low > missed.evidence.backtest_allowance + 0.005
+    assert result.evidence.backtest_allowance == 0
+
+
+def test_with_a_rare_label_calibration_and_the_aligned_policy_take_an_intercept(result):
+    def rare(seed, people, **options):
+        pool = Items.draw(32 * people, np.random.default_rng(seed), base_rate=0.1)
+        return simulate_trials(Population(), people, seed=seed, pool=pool, **options)
+
+    found = optimised(rare(0, 60), model="paper", calibrate=True)
+    fresh = rare(1, 1000, policy=found.prediction("aligned").policy)
+    assert measures.ece(fresh["advice_shown"], fresh["label"], of_label=True) < 0.03
+    assert found.fitted_policy.intercept == pytest.approx(np.log(1 / 9), abs=0.4)
+    assert result.prediction("aligned").policy.intercept is None
 
 
 def test_advice_surer_than_any_seen_is_counted_as_outside_the_data():
@@ -113,6 +166,7 @@ def test_advice_surer_than_any_seen_is_counted_as_outside_the_data():
 SMALL = simulate_trials(Population(), 20, 12)
 ODD = {
     "one trial each": simulate_trials(Population(), 200, 1),
+    "one item": altered(simulate_trials(Population(), 20, 12, explores=True), item=pl.lit("only")),
     "everyone always moves": altered(SMALL, response_1=0.5, response_2=-0.5),
     "no advice at all": altered(SMALL, advice=0, advice_shown=0),
     "advice always right": altered(SMALL, label=pl.col("advice") > 0),

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import numpy as np
 import polars as pl
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -13,6 +14,7 @@ from analysis.pipeline import Analysis
 from analysis.records.context import Flow, StudyContext
 from analysis.report.build import POSSIBLE_FILES, build_report
 from analysis.settings import Settings
+from analysis.simulation import Items
 from analysis.summary import results_of
 from tests.analysis.arm_studies import arm, study
 
@@ -45,8 +47,8 @@ def test_the_page_holds_its_own_downloads_and_loads_nothing(report):
     assert "<script" not in page
 
 
-def test_the_tables_give_the_numbers_of_results_json(report, trained, validation):
-    results = results_of(trained, validation)
+def test_the_tables_give_the_numbers_of_results_json(report, trained, context):
+    results = results_of(trained, context)
     outcomes = table(report, "arm-outcomes")
     expected = [each.observed.accuracy_after for each in (*results.arms, results)]
     assert outcomes["Accuracy after"].to_list() == pytest.approx(expected)
@@ -61,8 +63,10 @@ def test_the_tables_give_the_numbers_of_results_json(report, trained, validation
     assert table(report, "participant-flow").row(0)[:9] == ("baseline", 50, 36, 9, 0.18, 4, 1, 40, 960)
 
 
-def test_a_predicted_gain_in_log_loss_stands_as_a_fall_beside_the_observed(report, validation):
-    gains, rows = validation.predictions["bold"].gains, table(report, "predicted-and-observed")
+def test_a_predicted_gain_in_log_loss_stands_as_a_fall_beside_the_observed(trained, validation):
+    report = build_report(Analysis(trained.trials, trained.settings), validation)
+    assert text_of(report).index("Predicted beside observed") < text_of(report).index("Participants in each arm")
+    gains, rows = validation.validation.predictions["bold"].gains, table(report, "predicted-and-observed")
     assert rows.row(0)[2:5] == pytest.approx((-gains.log_loss.estimate, -gains.log_loss.high, -gains.log_loss.low))
     assert rows["Predicted difference"][1] == pytest.approx(gains.accuracy.estimate)
     assert rows["Observed difference"].equals(table(report, "arm-effects")["Difference"])
@@ -76,8 +80,50 @@ def test_figures_embed_no_type_3_font(report):
     assert {b"/Type3" in data for path, data in report.items() if path.endswith(".pdf")} == {False}
 
 
-def test_the_same_analysis_gives_the_same_files(report, trained, validation):
-    assert build_report(trained, validation) == report
+def test_the_same_analysis_gives_the_same_files(report, trained, context):
+    assert build_report(trained, context) == report
+
+
+def test_ece_and_the_models_scores_have_intervals(report):
+    for name, column in (("baseline-accuracy", "ECE of advice"), ("model-quality", "Activation AUC")):
+        value, low, high = table(report, name).select(column, f"{column}, low", f"{column}, high").row(0)
+        assert low < value < high
+
+
+def test_a_policy_from_the_other_tasks_is_scored_on_each(report):
+    assert table(report, "across-tasks")["Task"].to_list() == ["A", "B"]
+
+
+def test_people_are_compared_with_the_noisy_advice_that_they_saw():
+    flipped = pl.col("position") % 4 == 0
+    noisy = arm("a").with_columns(
+        advice_shown=pl.when(flipped).then(-pl.col("advice")).otherwise("advice"),
+        advice_noise=pl.when(flipped).then(0.4).otherwise(0),
+    )
+    right = (noisy["advice_shown"] > 0) == (noisy["label"] == 1)
+    report = untrained(noisy)
+    reliance = table(report, "reliance").row(0, named=True)
+    assert reliance["Advice as shown"] == pytest.approx(right.mean())
+    assert reliance["Synergy"] == pytest.approx(
+        reliance["People with advice"] - max(right.mean(), reliance["People alone"])
+    )
+    assert table(report, "right-and-wrong-advice")["Trials"][0] == right.sum()
+    assert "noise of up to 0.4 was added to the advice on 25% of trials" in text_of(report)
+
+
+def test_methods_describe_exploration():
+    assert "Confidence was explored" in text_of(untrained(arm("a", explores=True)))
+
+
+def test_a_rare_label_is_reported_and_calibration_is_judged_on_its_probability():
+    trials = arm("a", people=60, pool=Items.draw(500, np.random.default_rng(0), base_rate=0.1))
+    report = untrained(trials)
+    rates = table(report, "base-rates").row(0, named=True)
+    assert rates["Base rate"] == pytest.approx(trials["label"].mean()) == 1 - rates["Always the commoner option"]
+    positives = trials.filter(label=1)["response_2"]
+    assert rates["Sensitivity after"] == pytest.approx((positives.sign() / 2 + 0.5).mean())
+    assert table(report, "baseline-accuracy")["ECE of advice, low"][0] > 0.1
+    assert "always choosing the commoner option would score" in text_of(report)
 
 
 def test_a_bin_that_one_arm_lacks_is_left_out_of_all():

@@ -1,9 +1,12 @@
+import numpy as np
 import polars as pl
 import pytest
 
 from analysis.records.context import StudyContext
 from analysis.settings import Settings
+from analysis.simulation import Items
 from analysis.stats.arms import compare_arms
+from benchmarks.arms import cases, rejections
 from tests.analysis.arm_studies import arm, study
 
 
@@ -17,6 +20,33 @@ def test_an_effect_is_found_and_corrected_over_the_arms():
     assert (comparison.baseline_arm, bold.arm, same.arm) == ("b", "a", "c")
     assert 0 < bold.low < bold.estimate < bold.high
     assert bold.p_holm == pytest.approx(2 * bold.p_value) and bold.p_holm < 0.05 < same.p_holm
+    assert bold.low <= bold.on_these_items.low < bold.on_these_items.high <= bold.high
+
+
+def test_few_items_on_which_an_arm_helps_and_harms_by_turns_show_no_effect_on_new_ones():
+    rejected = rejections(cases()["helps some items and harms others"], items=32, studies=30)
+    assert rejected["new_items"] <= 0.1 and rejected["these_items"] > 0.5
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", cases())
+def test_with_no_effect_on_the_population_of_items_few_studies_reject(name):
+    assert rejections(cases()[name], items=16, studies=300)["new_items"] <= 0.065
+
+
+def test_better_advice_in_one_arm_is_an_effect_and_not_adjusted_away():
+    pool = Items.draw(64, np.random.default_rng(0))
+    perfect = Items(pool.label, 0.9 * (2 * pool.label - 1), pool.quirk)
+    effect = compare(arm("a", people=40, pool=pool), arm("b", people=40, seed=1, pool=perfect)).of("accuracy")[0]
+    assert effect.low > 0.03
+
+
+def test_one_item_allows_no_claim_about_others():
+    pool = Items(np.array([1]), np.array([0.3]), np.zeros(1))
+    arms = arm("a", people=200, trials=1, pool=pool), arm("b", "step-0.95", 200, seed=1, trials=1, pool=pool)
+    effect = compare(*arms).of("log-loss")[0]
+    assert (effect.items, effect.low, effect.p_value) == (1, None, 1)
+    assert effect.on_these_items.high < 0
 
 
 def test_the_context_or_else_a_name_chooses_the_baseline():

@@ -32,7 +32,9 @@ def test_a_small_case_worked_by_hand():
         ),
         Settings(),
     )
-    assert seen.model_dump(exclude={"log_loss_before", "log_loss_after", "human_ece"}) == pytest.approx(
+    assert seen.model_dump(
+        exclude={"log_loss_before", "log_loss_after", "human_ece", "label_ece", "shown_label_ece"}
+    ) == pytest.approx(
         {
             "accuracy_before": 1.5 / 4,
             "accuracy_after": 3.5 / 4,
@@ -44,6 +46,13 @@ def test_a_small_case_worked_by_hand():
             "rair": 1 / 2,
             "rsr": 1,
             "synergy": 0.5 / 4,
+            "shown_accuracy": 3 / 4,
+            "base_rate": 2 / 4,
+            "commoner_option_accuracy": 2 / 4,
+            "sensitivity_before": 0,
+            "sensitivity_after": 1.5 / 2,
+            "specificity_before": 1.5 / 2,
+            "specificity_after": 1,
         }
     )
 
@@ -77,10 +86,18 @@ def test_measures_agree_with_scikit_learn():
     st.lists(st.tuples(st.integers(0, 1), hundredth, hundredth, hundredth, hundredth), min_size=1, max_size=12),
     st.sampled_from(["half", "wrong"]),
 )
-def test_swapping_the_options_changes_no_measure(rows, midpoint):
+def test_swapping_the_options_changes_no_measure_but_those_of_label_1(rows, midpoint):
     swapped = [(1 - label, *(-value for value in values)) for label, *values in rows]
     settings = Settings(midpoint=midpoint)
-    assert measures.observed(trials_of(swapped), settings) == measures.observed(trials_of(rows), settings)
+    before, after = (measures.observed(trials_of(each), settings).model_dump() for each in (rows, swapped))
+    # The measures that name label 1 change places instead.
+    for when in ("before", "after"):
+        after[f"sensitivity_{when}"], after[f"specificity_{when}"] = (
+            after[f"specificity_{when}"],
+            after[f"sensitivity_{when}"],
+        )
+    assert after.pop("base_rate") == pytest.approx(1 - before.pop("base_rate"))
+    assert after == pytest.approx(before)
 
 
 def test_the_card_game_gives_the_reference_values(shared_data):

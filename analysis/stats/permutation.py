@@ -1,4 +1,4 @@
-"""The test that compares two arms. The report and the power plan both use it."""
+"""The permutation test over participants, which compares two arms on the items that they met."""
 
 import math
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.data.scale import Floats
+from analysis.stats.intervals import ALPHA
 
-ALPHA = 0.05
 PERMUTATIONS = 4999
 CELLS_AT_ONCE = 2_000_000
 DUST = 1e-12
@@ -19,6 +19,7 @@ class Difference:
     """Treated minus baseline, one value per column. The 95% interval is NaN where the data cannot bound it."""
 
     estimate: Floats
+    error: Floats
     low: Floats
     high: Floats
     p_value: Floats
@@ -57,7 +58,7 @@ def permutation_test(
     critical = np.sort(shuffled, axis=0)[-int(ALPHA * (1 + permutations))]
     bounded = (error[0] > 1e-9) & (math.comb(people, size) > 2 / ALPHA)
     margin = np.where(bounded, critical * error[0] / unexplained, np.nan)
-    return Difference(estimate, estimate - margin, estimate + margin, p_value)
+    return Difference(estimate, error[0] / unexplained, estimate - margin, estimate + margin, p_value)
 
 
 def holm(p_values: Floats) -> Floats:
