@@ -14,7 +14,11 @@ from studies.models.study import Kind, Recruitment, Status
 from studies.services.changes import changing
 from studies.services.design.editing import create_study
 from studies.services.design.status import set_status
+from studies.services.items.kept_back import choose_kept_back
 from studies.services.items.stimuli import store_image
+
+# The demo's AI states this share of the log odds that it should, which makes for a gain that a small study can show.
+MODESTY = 0.45
 
 
 @transaction.atomic
@@ -32,15 +36,16 @@ def create_demo_study(slug: str = "demo") -> Study:
         expected_minutes=8,
         base_pay_cents=0,
         contact="whoever runs this demonstration",
-        true_source="a simulation: numbers chosen to act like a well-calibrated AI",
+        true_source="a simulation: numbers chosen to act like an AI that understates its confidence",
     )
     questions = puzzles()
     advice = _advice_toward_truth(len(questions))
     items = [_item(study, f"puzzle-{n + 1}", puzzle, n % 2, advice[n]) for n, puzzle in enumerate(questions)]
     practice = _item(study, "practice", shapes(12, Random(0), more_circles=True), 1, 0.6)
     practice.is_practice = True
-    with changing(study, None, "Added the demo's items"):
+    with changing(study, None, "Added the demo's items") as current:
         Item.objects.bulk_create([*items, practice])
+        choose_kept_back(current)
     set_status(study, Status.OPEN, None)
     return study
 
@@ -48,7 +53,8 @@ def create_demo_study(slug: str = "demo") -> Study:
 def _advice_toward_truth(count: int) -> list[float]:
     """Evenly spaced quantiles of the simulated AI's advice, from the surest to the most mistaken."""
     impression = NormalDist(AI_SEPARATION)
-    return [round(math.tanh(AI_SEPARATION * impression.inv_cdf(1 - (n + 0.5) / count)), 2) for n in range(count)]
+    quantiles = (impression.inv_cdf(1 - (n + 0.5) / count) for n in range(count))
+    return [round(math.tanh(MODESTY * AI_SEPARATION * each), 2) for each in quantiles]
 
 
 def _item(study: Study, name: str, puzzle: Puzzle, label: int, toward_truth: float) -> Item:

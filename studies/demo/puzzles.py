@@ -1,6 +1,7 @@
 """The demo's questions, of all three kinds. Each list runs from easy to hard."""
 
 import io
+import math
 from dataclasses import dataclass, field
 from random import Random
 
@@ -23,9 +24,11 @@ FACTS = [
     ("Which came first?", "The Aztec capital, or teaching at Oxford?", "Oxford", "The Aztec capital"),
 ]
 # How many more there are of the commoner shape, among 60.
-SHAPE_MARGINS = [24, 18, 14, 12, 10, 8, 6, 6, 4, 4, 2, 2]
+SHAPE_MARGINS = [2 * (12 - turn // 4) for turn in range(48)]
 # How far the total lies from the budget, in pence.
-BILL_MARGINS = [900, 700, 520, 400, 300, 220, 150, 100, 60, 30]
+BILL_MARGINS = [880 - 2 * turn for turn in range(421)]
+# How far a product lies from the round number, as a share of it.
+PRODUCT_MARGINS = [0.3 - turn / 1500 for turn in range(421)]
 GROCERIES = ["Apples", "Bread", "Cheese", "Coffee", "Eggs", "Honey", "Olives", "Pasta", "Rice", "Tea"]
 CELL, COLUMNS, ROWS = 96, 12, 8
 
@@ -47,6 +50,7 @@ def puzzles() -> list[Puzzle]:
     series = [
         [shapes(margin, rng, more_circles=turn % 2 == 0) for turn, margin in enumerate(SHAPE_MARGINS)],
         [bill(margin, rng, is_over=turn % 2 == 0) for turn, margin in enumerate(BILL_MARGINS)],
+        [product(margin, rng, is_over=turn % 2 == 0) for turn, margin in enumerate(PRODUCT_MARGINS)],
         [Puzzle(StimulusKind.TEXT, question, right, wrong, text) for question, text, right, wrong in FACTS],
     ]
     ranked = [(rank / len(kind), puzzle) for kind in series for rank, puzzle in enumerate(kind)]
@@ -71,6 +75,14 @@ def shapes(margin: int, rng: Random, *, more_circles: bool) -> Puzzle:
     question = "At a glance, are there more circles or more squares?"
     text = "Blue circles and orange squares, scattered at random"
     return Puzzle(StimulusKind.IMAGE, question, options[0], options[1], text, image=encoded.getvalue())
+
+
+def product(margin: float, rng: Random, *, is_over: bool) -> Puzzle:
+    mark, factor = rng.randrange(3000, 9001, 500), rng.randint(23, 59)
+    other = math.ceil(mark * (1 + margin) / factor) if is_over else math.floor(mark * (1 - margin) / factor)
+    options = ["Over", "Under"] if is_over else ["Under", "Over"]
+    question = f"At a glance, is this over or under {mark:,}?"
+    return Puzzle(StimulusKind.TEXT, question, options[0], options[1], f"{factor} \N{MULTIPLICATION SIGN} {other}")
 
 
 def bill(margin: int, rng: Random, *, is_over: bool) -> Puzzle:

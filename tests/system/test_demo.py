@@ -48,7 +48,8 @@ def test_the_demo_runs_the_whole_loop_and_a_second_run_changes_nothing(installed
             for slug in ("demo", "demo-validation")
         )
         assert (baseline["verdict"], baseline["out_of_date"]) == ("gain", False)
-        assert [arm["arm"] for arm in validation["arms"]] == ["baseline", "honest", "optimised"]
+        assert [arm["arm"] for arm in validation["arms"]] == ["baseline", "optimised"]
+        assert (validation["verdict"], validation["recommended_policy"]) == ("gain", baseline["recommended_policy"])
         assert validation["comparison"]["randomised"]
 
         page.goto(f"{site}/admin/study/demo-validation/results/")

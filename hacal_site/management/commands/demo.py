@@ -10,7 +10,7 @@ from hacal_site.runtime.stack import Stack, add_address_options, address
 from studies.management import base
 from studies.models import Role, Study
 from studies.services.participation.links import entry_path
-from workers.services.demo import run_demo
+from workers.demo import run_demo
 
 USERNAME = "demo"
 
