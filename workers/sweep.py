@@ -1,19 +1,23 @@
 """The periodic sweep: it mends what a dead worker or a lost message left behind, and starts automatic retraining."""
 
+from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from studies.models import Study
 from workers.handlers import HANDLERS
-from workers.models import Job
+from workers.models import Job, Prediction
 from workers.models.job import JobState
 from workers.services.heartbeat import record_heartbeat
 from workers.services.jobs import count_finishers, new_lease, queue_job, send_job
+from workers.services.validation import count_own_finishers
 
 
 def sweep() -> None:
     record_heartbeat()
     recover_jobs()
     retrain_where_due()
+    analyse_complete_validations()
 
 
 def recover_jobs() -> None:
@@ -36,7 +40,7 @@ def recover_jobs() -> None:
 
 
 def retrain_where_due() -> None:
-    for study in Study.objects.filter(retrain_every__isnull=False):
+    for study in Study.objects.filter(retrain_every__isnull=False, prediction=None):
         # Counted from the last job whatever became of it, so that one that fails or is cancelled does not loop.
         last = study.jobs.first()
         if last and last.is_unfinished:
@@ -44,3 +48,15 @@ def retrain_where_due() -> None:
         every = study.retrain_every or 1
         if count_finishers(study) // every > (last.finishers if last else 0) // every:
             queue_job(study)
+
+
+def analyse_complete_validations() -> None:
+    """Once for each planned size. Looking sooner, and stopping on a good day, would inflate the error."""
+    waiting = Prediction.objects.exclude(analysed_places=F("study__places"))
+    for prediction in waiting.select_related("study"):
+        study = prediction.study
+        if count_own_finishers(study) >= study.places:
+            with transaction.atomic():
+                unclaimed = Prediction.objects.filter(pk=prediction.pk).exclude(analysed_places=study.places)
+                if unclaimed.update(analysed_places=study.places):
+                    queue_job(study)

@@ -6,13 +6,10 @@ from zipfile import ZipFile
 import pytest
 from django.urls import reverse
 
-from analysis.policies.kinds import PRESETS
-from studies.models import Item, Role, Study
-from studies.services.design.arms import update_arm
+from studies.models import Role
 from tests.support.factories import make_member, make_study
 from workers.models import Job
 from workers.runner import run_job
-from workers.services.reports import study_context
 
 # A job's heartbeat has a connection of its own, which must see what the test has written.
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -46,12 +43,9 @@ def test_a_bad_setting_is_shown_and_starts_nothing(admin_client):
     assert not Job.objects.exists()
 
 
-def test_a_result_downloads_and_becomes_a_validation_study_that_retraining_never_changes(client, trainable_study):
+def test_a_result_downloads_for_its_team_alone(client, trainable_study):
     study, outsider = trainable_study, make_member(make_study())
-    Item.objects.create(
-        study=study, name="one", kind="text", text="1", option_0="No", option_1="Yes", label=1, advice=1
-    )
-    client.force_login(owner := make_member(study))
+    client.force_login(make_member(study))
     url = reverse("lab:results", args=[study.slug])
     client.post(url, settings_sent(client, url))
     run_job(study.jobs.first().pk)
@@ -59,28 +53,8 @@ def test_a_result_downloads_and_becomes_a_validation_study_that_retraining_never
     files = {link.rpartition("/")[2]: client.get(link).content for link in links}
     results = json.loads(files["results.json"])
     assert json.loads(files["policy.json"])["kind"] == results["recommended_policy"]["kind"]
+    assert json.loads(files["candidate.json"])["alpha"] == results["fitted_policy"]["alpha"]
     assert ZipFile(BytesIO(files["report.zip"])).read("report.html") == files["report.html"]
-
-    plan = next(link for link in links if "validate" in link)
-    priced = client.get(plan, {"dropout": 20, "cost": "2.50", "budget": 100, "arms": 4})
-    assert "$1,250.00" in priced.text  # 100 finishers in each of four arms take 500 recruits
-    assert "already exists" in client.post(plan, {"slug": study.slug, "people_per_arm": 40}).text
-    client.post(plan, {"slug": "check", "people_per_arm": 40, "extra_arms": ["aligned", "step-0.95"]})
-    validation = Study.objects.get(slug="check")
-    policies = dict(validation.arms.values_list("name", "policy"))
-    assert list(policies) == ["baseline", "optimised", "honest", "step-0.95"]
-    assert policies["optimised"]["alpha"] == results["fitted_policy"]["alpha"]
-    assert (validation.status, validation.places, validation.primary_outcome) == ("draft", 160, "log-loss")
-    assert (list(validation.keeps_out.all()), validation.items.get().name) == ([study], "one")
-    assert validation.memberships.get().user == owner
-    assert study_context(validation).predictions["optimised"].gains.log_loss.model_dump() == results["gain"]
-
-    client.post(url, settings_sent(client, url, seed=1))
-    run_job(study.jobs.first().pk)
-    assert dict(validation.arms.values_list("name", "policy")) == policies
-
-    update_arm(validation.arms.get(name="optimised"), policy=PRESETS["paper"])
-    assert set(study_context(validation).predictions) == {"baseline", "honest", "step-0.95"}
 
     client.force_login(outsider)
     through_own_study = [link.replace(study.slug, outsider.memberships.get().study.slug) for link in links]

@@ -11,7 +11,7 @@ from workers.handlers.base import RetryRule
 from workers.models import BehaviourModel, Job, Result
 from workers.services.current_results import current_results
 from workers.services.jobs import cancel_job
-from workers.services.reports import report_page, study_context
+from workers.services.reports import as_randomised, report_page, study_context
 
 # A job's heartbeat has a connection of its own, which must see what the test has written.
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -33,6 +33,11 @@ def test_a_result_records_its_origin_reuses_its_model_and_goes_out_of_date(train
 
     run(study, "optimise", Settings(model="paper", objective="accuracy"))
     assert BehaviourModel.objects.get().optimisations.count() == 2
+
+    BehaviourModel.objects.update(versions=results["versions"] | {"weights": "1"})
+    run(study, "optimise")
+    BehaviourModel.objects.get(versions__weights="1").delete()
+    assert BehaviourModel.objects.count() == 1
 
     erase_participant(study.participants.first())
     assert current_results(study)["out_of_date"]
@@ -102,7 +107,9 @@ def test_the_report_of_imported_trials_claims_no_dropout_rate(run):
 
 def test_arms_count_as_randomised_only_where_hacal_assigned_them_alike(trainable_study):
     study = make_study(arms=("baseline", "bold"))
-    assert study_context(study).randomised
-    study.pooled_with.add(make_study())
-    assert not study_context(study).randomised
-    assert not study_context(trainable_study).randomised
+    study.pooled_with.add(other := make_study())
+    assert as_randomised(study, Settings()).randomised
+    other.arms.update(explores=True)
+    assert not as_randomised(study, Settings()).randomised
+    assert not as_randomised(trainable_study, Settings()).randomised
+    assert as_randomised(trainable_study, Settings(randomised=True)).randomised

@@ -5,20 +5,21 @@ from django.http import HttpRequest, HttpResponse
 from studies.admin.page import StudyPage
 from studies.models import Role, Study
 from studies.models.study import Status
-from studies.services.access import has_role
+from studies.services.access import has_role, studies_for
 from studies.services.checklist import checklist
 from studies.services.design.status import NEXT_STATUSES, set_status
 from studies.services.monitoring.next_step import next_step, with_progress
 from studies.services.monitoring.progress import Census
 from studies.services.participation.links import entry_path
-from workers.services.current_results import is_out_of_date, latest_result
+from workers.admin.finding import finding
+from workers.services.validation import count_reused_items, validation_plan
 
 
 class HomePage(StudyPage):
     template_name = "admin/lab/home.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        study, result = self.study, latest_result(self.study)
+        study = self.study
         checks = checklist(study)
         return super().get_context_data(
             step=next_step(with_progress(Study.objects.all()).get(pk=study.pk)),
@@ -27,11 +28,12 @@ class HomePage(StudyPage):
             next_statuses=NEXT_STATUSES[Status(study.status)],
             link=self.request.build_absolute_uri("/").removesuffix("/") + entry_path(study),
             totals=Census(study).totals,
-            item_count=study.items.filter(is_practice=False).count(),
+            item_count=study.items.filter(is_practice=False, is_kept_back=False).count(),
             arms=study.arms.all(),
-            result=result,
-            out_of_date=result and is_out_of_date(result),
+            validations=studies_for(self.request.user).filter(prediction__source=study).order_by("pk"),
+            reused_items=count_reused_items(study) if study.status == Status.DRAFT and validation_plan(study) else 0,
             can_delete=not self.frozen and has_role(self.request.user, study, Role.OWNER),
+            **finding(study),
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:

@@ -8,21 +8,23 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
+from analysis.policies.kinds import parse_policy
 from studies.admin.page import FormPage, StudyPage
 from studies.services.design.editing import update_study
+from workers.admin.finding import finding
 from workers.admin.settings_form import SettingsForm
 from workers.models import Prediction, Result
 from workers.models.job import JobKind
-from workers.services.current_results import is_out_of_date, latest_result
 from workers.services.heartbeat import worker_alive
 from workers.services.jobs import cancel_job, queue_job, study_settings
 from workers.services.reports import report_page
 
 JOBS_SHOWN = 10
+POLICY_FILES = {"policy.json": "recommended_policy", "candidate.json": "fitted_policy"}
 ACCURACIES = {
     "accuracy_before": "right before advice",
     "accuracy_after": "right after advice",
-    "advice_accuracy": "right for the advice alone",
+    "advice_accuracy": "right for the AI's own advice",
 }
 # The report is a stored page, so it runs apart from the admin's origin and loads nothing.
 REPORT_POLICY = "sandbox allow-downloads; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -40,7 +42,9 @@ class ResultsPage(FormPage):
 
     def make_form(self, *sent: Any) -> forms.Form:
         initial = dict(study_settings(self.study)) | {"retrain_every": self.study.retrain_every}
-        return SettingsForm(*sent, initial=initial)
+        form = SettingsForm(*sent, initial=initial)
+        form.fields["randomised"].help_text += " For imported trials: HACAL knows this of its own."
+        return form
 
     def submit(self, form: SettingsForm) -> HttpResponse:
         user, chosen = self.request.user, form.settings().model_dump()
@@ -50,18 +54,15 @@ class ResultsPage(FormPage):
         return self.done(f"Queued {queue_job(self.study, JobKind.OPTIMISE, user=user)}.")
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        result = latest_result(self.study)
+        latest = finding(self.study)
         jobs = list(self.study.jobs.all()[:JOBS_SHOWN])
         return super().get_context_data(
-            result=result,
-            found=result and result.optimisation and result.optimisation.found,
-            out_of_date=result and is_out_of_date(result),
-            accuracies=result and accuracies(result),
+            accuracies=latest["result"] and accuracies(latest["result"]),
             jobs=jobs,
             busy=any(job.is_unfinished for job in jobs),
             worker_alive=worker_alive(),
             prediction=Prediction.objects.filter(study=self.study).first(),
-            **kwargs,
+            **latest | kwargs,
         )
 
 
@@ -84,9 +85,8 @@ class ResultFile(StudyPage):
                 content, content_type = bytes(result.report), "application/zip"
             case "results.json":
                 content, content_type = json.dumps(result.summary, indent=2).encode(), "application/json"
-            case "policy.json" if result.optimisation:
-                policy = result.optimisation.found.recommended_policy
-                content, content_type = json.dumps(policy.as_dict()).encode(), "application/json"
+            case name if name in POLICY_FILES and (policy := result.summary[POLICY_FILES[name]]):
+                content, content_type = parse_policy(policy).as_file(), "application/json"
             case _:
                 raise Http404
         saved_as = content_disposition_header(True, f"{self.study.slug}-{kwargs['name']}")

@@ -7,14 +7,27 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from analysis.stats.power import USUAL_DROPOUT, Plan, plan_study
+from analysis.stats.power import Terms, plan_study
 from studies.admin.page import FormPage
 from studies.protocol.money import units
 from workers.models import Optimisation
-from workers.services.validation import EXTRA_ARMS, create_validation, recruit_cents
+from workers.services.reports import study_context
+from workers.services.validation import ARM_NAMES, EXTRA_ARMS, ItemSource, create_validation
+
+MOST_ITEMS = 5000
 
 
 class PlanForm(forms.Form):
+    items = forms.ChoiceField(widget=forms.RadioSelect)
+    new_items = forms.IntegerField(
+        label="How many new items", min_value=1, max_value=MOST_ITEMS, required=False, help_text="Empty to be advised."
+    )
+    extra_arms = forms.MultipleChoiceField(
+        choices=EXTRA_ARMS.items(),
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        help_text="Each further arm needs its own people, and makes the test of every arm stricter.",
+    )
     dropout = forms.IntegerField(min_value=0, max_value=95, help_text="The percentage of recruits who do not finish.")
     cost = forms.DecimalField(
         label="Cost of each recruit", min_value=0, max_digits=8, decimal_places=2, help_text="Add the platform's fee."
@@ -22,57 +35,70 @@ class PlanForm(forms.Form):
     budget = forms.DecimalField(
         min_value=0, max_digits=12, decimal_places=2, required=False, help_text="Empty for no limit."
     )
-    arms = forms.IntegerField(
-        min_value=2,
-        max_value=2 + len(EXTRA_ARMS),
-        help_text="Power is for the optimised arm against the baseline, corrected for this many arms.",
-    )
 
-    def plan(self, optimisation: Optimisation) -> Plan:
+    def __init__(self, sent: Any, usual: Terms, has_items: bool) -> None:
+        start = {
+            "items": ItemSource.KEPT_BACK if usual.items else ItemSource.NEW,
+            "dropout": round(100 * usual.dropout),
+            "cost": units(usual.cost_cents),
+        }
+        super().__init__(sent or start)
+        self.kept_back = usual.items
+        choices = dict(ItemSource.choices) | {ItemSource.KEPT_BACK: f"The {usual.items:,} that this study kept back"}
+        offered = {ItemSource.KEPT_BACK: usual.items, ItemSource.NEW: True, ItemSource.REUSED: has_items}
+        self.fields["items"].choices = [(name, choices[name]) for name in offered if offered[name]]  # type: ignore[attr-defined]
+        self.fields["new_items"].widget.attrs["data-when"] = f"items={ItemSource.NEW}"
+
+    def terms(self) -> Terms:
         given = self.cleaned_data
-        return plan_study(
-            optimisation.found,
+        return Terms(
             dropout=given["dropout"] / 100,
             cost_cents=int(given["cost"] * 100),
             budget_cents=None if given["budget"] is None else int(given["budget"] * 100),
-            arms=given["arms"],
+            arms=2 + len(given["extra_arms"]),
+            items=self.kept_back if given["items"] == ItemSource.KEPT_BACK else given["new_items"] or 0,
+            reuse_items=given["items"] == ItemSource.REUSED,
         )
 
 
 class ValidationForm(forms.Form):
-    slug = forms.SlugField(max_length=50, help_text="The short name in the new study's link.")
+    slug = forms.SlugField(label="Short name", max_length=50, help_text="It goes in the new study's link.")
     people_per_arm = forms.IntegerField(min_value=2, max_value=10_000, help_text="How many should finish in each arm.")
-    extra_arms = forms.MultipleChoiceField(
-        choices=EXTRA_ARMS.items(), widget=forms.CheckboxSelectMultiple, required=False
-    )
 
 
 class ValidationPage(FormPage):
+    """The plan is in the page's address, and the draft is made from that, so the two cannot disagree."""
+
     title = "Plan a validation study"
     template_name = "admin/results/validation.html"
 
     def make_form(self, *sent: Any) -> forms.Form:
-        self.optimisation = get_object_or_404(Optimisation, behaviour_model__study=self.study, pk=self.kwargs["pk"])
-        usual = {
-            "dropout": round(100 * USUAL_DROPOUT),
-            "arms": 2,
-            "cost": units(recruit_cents(self.study)),
-        }
-        self.plan_form = PlanForm(self.request.GET or usual)
-        self.plan = self.plan_form.plan(self.optimisation) if self.plan_form.is_valid() else None
-        form = ValidationForm(*sent)
+        fitted_here = Optimisation.objects.filter(behaviour_model__study=self.study)
+        self.optimisation = get_object_or_404(fitted_here, pk=self.kwargs["pk"])
+        self.plan_form = PlanForm(self.request.GET, Terms.of(study_context(self.study)), self.study.items.exists())
+        self.terms = self.plan_form.terms() if self.plan_form.is_valid() else None
+        self.plan = self.terms and plan_study(self.optimisation.found, self.terms)
+        form, earlier = ValidationForm(*sent), self.study.validations.count()
         form.initial = {
-            "slug": f"{self.study.slug[:39]}-validation",
-            "people_per_arm": self.plan and self.plan.advised and self.plan.advised.people_per_arm,
+            "slug": f"{self.study.slug[:36]}-validation{f'-{earlier + 1}' if earlier else ''}",
+            "people_per_arm": self.plan and self.plan.people_at_hand,
         }
         return form
 
     def submit(self, form: ValidationForm) -> HttpResponse:
-        study = create_validation(self.optimisation, user=self.request.user, **form.cleaned_data)
+        if not self.plan_form.is_valid():
+            return self.show(form)
+        chosen = {name: self.plan_form.cleaned_data[name] for name in ("extra_arms", "items")}
+        study = create_validation(self.optimisation, user=self.request.user, **chosen, **form.cleaned_data)
         messages.success(self.request, "Here is the draft of the validation study. Its prediction is on record.")
         return redirect(study)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        names = ["identity", "fitted", *self.plan_form.cleaned_data.get("extra_arms", [])]
         return super().get_context_data(
-            found=self.optimisation.found, plan_form=self.plan_form, plan=self.plan, **kwargs
+            found=self.optimisation.found,
+            plan_form=self.plan_form,
+            plan=self.plan,
+            arm_names=[ARM_NAMES.get(name, name) for name in names],
+            **kwargs,
         )

@@ -1,6 +1,6 @@
 """What jobs have found: the results, the behaviour models and the policies."""
 
-from typing import Any
+from typing import Any, get_args
 
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from pydantic import Field
@@ -43,8 +43,8 @@ class PolicySerializer(serializers.ModelSerializer[Optimisation]):
     settings = stored_json(Settings)
     recommended_policy = stored_json(Policy, source="summary.recommended_policy")
     fitted_policy = stored_json(Policy, source="summary.fitted_policy")
-    gain = stored_json(fitted.Gain, source="summary.gain")
-    verdict = serializers.ChoiceField(["gain", "no_evidence"], source="summary.verdict", read_only=True)
+    gain = stored_json(fitted.Gain, source="summary.gain", allow_null=True)
+    verdict = serializers.ChoiceField(get_args(fitted.Verdict), source="summary.verdict", read_only=True)
 
     class Meta:
         model = Optimisation
@@ -84,11 +84,11 @@ class Policies(ListModelMixin, RetrieveModelMixin, StudyPart):
     role_to_post = Role.VIEWER
 
     def of_study(self, rows: Any) -> Any:
-        return rows.filter(behaviour_model__study=self.study)
+        return rows.filter(result__job__study=self.study)
 
     @extend_schema(summary="Apply the recommended policy", request=Advice, responses=ShownAdvice)
     @action(detail=True, methods=["post"])
     def apply(self, request: Request, **kwargs: Any) -> Response:
-        """Where the verdict is `no_evidence`, the recommendation is to leave the advice as it is."""
+        """Unless the verdict is `gain`, the recommendation is to leave the advice as it is."""
         policy = parse_policy(self.get_object().summary["recommended_policy"])
         return Advice.of(request).shown_by(policy)

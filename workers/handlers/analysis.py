@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.data.trials import Trials
-from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse
+from analysis.pipeline import ANALYSIS_SHARE, Analysis, analyse, library_versions
 from analysis.records.fitted import Training
 from analysis.settings import Settings, part_of
 from analysis.summary import results_of
@@ -12,7 +12,9 @@ from studies.services.data.dataset import data_marker, load_trials
 from workers.handlers.base import Handler, RetryRule
 from workers.models import BehaviourModel, Optimisation, Result
 from workers.services.jobs import count_finishers
-from workers.services.reports import report_archive, study_context
+from workers.services.reports import as_randomised, report_archive, study_context
+
+NO_NEW_FIT = "A validation study only tests its policies. To fit a new one on its trials, pool it into another study."
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class TrainHandler(Handler[Analysed]):
 
     def work(self) -> Analysed:
         claim, study = self.claim, self.job.study
-        settings = Settings.model_validate(self.job.settings)
+        settings = as_randomised(study, Settings.model_validate(self.job.settings))
         claim.report(0, "Loading the trials")
         # Read the marker before the trials, so that a change in between marks the result as out of date.
         marker = data_marker(study)
@@ -38,9 +40,13 @@ class TrainHandler(Handler[Analysed]):
         context = study_context(study)
         trials = load_trials(study)
 
-        model = self.reusable_model(trials, settings)
-        reuse = (Training.model_validate(model.summary), bytes(model.weights)) if model else None
-        analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), reuse=reuse)
+        model = None
+        if context.validation:
+            analysis = Analysis(trials, settings, not_trained=NO_NEW_FIT)
+        else:
+            model = self.reusable_model(trials, settings)
+            reuse = (Training.model_validate(model.summary), bytes(model.weights)) if model else None
+            analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), reuse=reuse)
         claim.report(ANALYSIS_SHARE, "Building the report")
         summary = results_of(analysis, context).model_dump(mode="json")
         return Analysed(analysis, model, marker, summary, report_archive(analysis, context))
@@ -51,17 +57,22 @@ class TrainHandler(Handler[Analysed]):
     def store(self, outcome: Analysed) -> None:
         Result.objects.create(
             job=self.job,
-            optimisation=self._store_optimisation(outcome.analysis, outcome.reused_model),
+            optimisation=self._store_optimisation(outcome),
             data_marker=outcome.data_marker,
             summary=outcome.summary,
             report=outcome.report,
         )
 
-    def _store_optimisation(self, analysis: Analysis, reused: BehaviourModel | None) -> Optimisation | None:
+    def _store_optimisation(self, outcome: Analysed) -> Optimisation | None:
+        analysis, settings = outcome.analysis, outcome.analysis.settings.model_dump()
+        if outcome.summary["validation"] and outcome.summary["verdict"]:
+            tested = {
+                name: outcome.summary[name] for name in ("recommended_policy", "fitted_policy", "gain", "verdict")
+            }
+            return Optimisation.objects.create(settings=settings, summary=tested)
         if not (analysis.training and analysis.weights and analysis.optimisation):
             return None
-        settings = self.job.settings
-        model = reused or BehaviourModel.objects.create(
+        model = outcome.reused_model or BehaviourModel.objects.create(
             study=self.job.study,
             data_hash=analysis.trials.digest,
             settings=settings,
@@ -73,10 +84,10 @@ class TrainHandler(Handler[Analysed]):
 
 
 class OptimiseHandler(TrainHandler):
-    """Skips training where a stored model was trained on the same data in the same way."""
+    """Skips training where a stored model was trained on the same data, in the same way, by the same software."""
 
     def reusable_model(self, trials: Trials, settings: Settings) -> BehaviourModel | None:
         for model in self.job.study.behaviour_models.filter(data_hash=trials.digest).defer("weights"):
-            if settings.trains_like(Settings.model_validate(model.settings)):
+            if model.versions == library_versions() and settings.trains_like(Settings.model_validate(model.settings)):
                 return model
         return None

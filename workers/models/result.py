@@ -14,7 +14,7 @@ class BehaviourModel(models.Model):
     data_hash = models.CharField(max_length=64)
     settings = models.JSONField()
     versions = models.JSONField()
-    # An analysis.fitted.Training, and the networks as safetensors.
+    # An analysis.records.fitted.Training, and the networks as safetensors.
     summary = models.JSONField()
     weights = models.BinaryField()
     created_at = models.DateTimeField(auto_now_add=True)
@@ -24,7 +24,9 @@ class BehaviourModel(models.Model):
 
 
 class Optimisation(models.Model):
-    behaviour_model = models.ForeignKey(BehaviourModel, models.CASCADE, related_name="optimisations")
+    """A policy and the verdict on it. A validation study's is the tested policy, with no model and no `found`."""
+
+    behaviour_model = models.ForeignKey(BehaviourModel, models.CASCADE, null=True, related_name="optimisations")
     settings = models.JSONField()
     summary = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
@@ -59,6 +61,8 @@ class Prediction(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True)
     source = models.ForeignKey(Study, models.PROTECT, related_name="validations")
     people_per_arm = models.PositiveIntegerField()
-    # An analysis.fitted.Prediction for each arm's name. The primary outcome is a frozen field of the study.
+    # An analysis.records.fitted.Prediction for each arm's name. The primary outcome is a frozen field of the study.
     arms = models.JSONField()
+    # The planned size at which the study was last analysed automatically.
+    analysed_places = models.PositiveIntegerField(null=True)
     recorded_at = models.DateTimeField(auto_now_add=True)

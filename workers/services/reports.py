@@ -7,25 +7,28 @@ from django.db.models import Count, Q
 
 from analysis.pipeline import Analysis
 from analysis.records.context import Flow, StudyContext
+from analysis.settings import Settings
 from studies.models import Arm, Participant, Study
 from studies.models.participant import State
 from studies.services.data.dataset import pool_of
+from studies.services.items.kept_back import count_kept_back
 from studies.services.participation.places import dropped_out
 from workers.models import Result
-from workers.services.validation import recruit_cents, standing_predictions
+from workers.services.validation import count_reused_items, recruit_cents, validation_plan
 
 
 def study_context(study: Study) -> StudyContext:
-    pool = pool_of(study)
+    pool, plan = pool_of(study), validation_plan(study)
     return StudyContext.model_validate(
         {
             "title": study.title if study.title == study.slug else f"{study.title} ({study.slug})",
             "simulated": study.is_simulated,
-            "randomised": _is_randomised(pool),
             "baseline_arm": study.arms.filter(is_baseline=True).values_list("name", flat=True).first(),
             "primary_outcome": study.primary_outcome,
+            "primary_scope": study.primary_scope,
             "flow": _flow(pool),
-            "predictions": standing_predictions(study),
+            "validation": plan and plan.model_copy(update={"reused_items": count_reused_items(study)}),
+            "kept_back_items": count_kept_back(study),
             # An imported study has no pay of its own to go by.
             "cost_cents": recruit_cents(study) if study.items.exists() else None,
             "currency": study.currency,
@@ -33,11 +36,14 @@ def study_context(study: Study) -> StudyContext:
     )
 
 
-def _is_randomised(pool: list[Study]) -> bool:
-    """Whether HACAL itself assigned everyone, and to arms that mean the same in every pooled study."""
-    arms = [list(Arm.objects.filter(study=study).order_by("name").values("name", "policy", "noise")) for study in pool]
+def as_randomised(study: Study, settings: Settings) -> Settings:
+    """Marks the settings randomised if HACAL assigned everyone, and each arm's name means one thing in the pool."""
+    pool = pool_of(study)
+    arms = list(Arm.objects.filter(study__in=pool).values("name", "policy", "noise", "explores"))
+    by_name = {arm["name"]: arm for arm in arms}
     imported = Participant.objects.filter(study__in=pool, is_imported=True).exists()
-    return not imported and all(each == arms[0] for each in arms)
+    assigned_here = not imported and all(arm == by_name[arm["name"]] for arm in arms)
+    return settings.model_copy(update={"randomised": True}) if assigned_here else settings
 
 
 def _flow(pool: list[Study]) -> dict[str, Flow]:

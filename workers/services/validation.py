@@ -1,19 +1,23 @@
 """From an optimisation to the randomised study that tests it."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from django.db import transaction
+from django.db import models, transaction
+from django.db.models import Q
 
 from analysis.policies.kinds import Identity
 from analysis.records import fitted
-from studies.models import Study
-from studies.models.study import BonusRule
+from analysis.records.context import ValidationPlan
+from studies.models import Item, Membership, Participant, Study, Trial
+from studies.models.study import BonusRule, Scope
 from studies.services.access import Visitor
 from studies.services.audit import log_action
+from studies.services.changes import changing
 from studies.services.data.dataset import pool_of
+from studies.services.data.pooled_items import fingerprint
 from studies.services.design.arms import add_arm
 from studies.services.design.editing import clone_study
+from studies.services.items.editing import delete_items, use_kept_back_items
 from workers.models import Optimisation, Prediction
 
 # The arm that each of an optimisation's compared policies becomes.
@@ -24,6 +28,12 @@ EXTRA_ARMS = {
     "step-0.95": "A step: all advice is shown as 97.5% sure",
     "paper": "The curve of the paper",
 }
+
+
+class ItemSource(models.TextChoices):
+    KEPT_BACK = "kept-back", "The items that this study kept back"
+    NEW = "new", "New items, which you upload to the draft"
+    REUSED = "reused", "The items that this study showed. The result will hold for those items only."
 
 
 def recruit_cents(study: Study) -> int:
@@ -37,41 +47,80 @@ def create_validation(
     slug: str,
     people_per_arm: int,
     extra_arms: Sequence[str] = (),
+    items: str = ItemSource.KEPT_BACK,
     user: Visitor | None = None,
 ) -> Study:
-    """A draft with the same items, in which nobody who trained the model may take part."""
-    source, found = optimisation.behaviour_model.study, optimisation.found
+    """A draft for the source's team, in which nobody who trained the model may take part."""
+    source, found = optimisation.result.job.study, optimisation.found
     compared = {ARM_NAMES.get(name, name): found.prediction(name) for name in ["identity", "fitted", *extra_arms]}
-    places = people_per_arm * len(compared)
+    # Participants see the title, so it says nothing about a test.
+    round_name = f" (round {source.validations.count() + 2})"
     study = clone_study(
         source,
         slug,
         user,
-        places=places,
+        title=source.title[: 200 - len(round_name)] + round_name,
+        places=people_per_arm * len(compared),
         primary_outcome=found.objective,
+        primary_scope=Scope.THESE_ITEMS if items == ItemSource.REUSED else Scope.NEW_ITEMS,
         analysis_settings=optimisation.settings,
-        # One analysis, when everyone has finished: looking sooner and stopping on a good day would inflate the error.
-        retrain_every=places,
+        retrain_every=None,
     )
+    _take_items(study, source, items, user)
     study.keeps_out.add(*pool_of(source), *Study.objects.filter(prediction__source=source))
+    team = (Membership(study=study, user_id=member.user_id, role=member.role) for member in source.memberships.all())
+    Membership.objects.bulk_create(team, ignore_conflicts=True)
     study.arms.all().delete()
     for name, prediction in compared.items():
         add_arm(study, name, prediction.policy, user, is_baseline=prediction.name == "identity")
     arms = {name: prediction.model_dump(mode="json") for name, prediction in compared.items()}
     Prediction.objects.create(study=study, source=source, people_per_arm=people_per_arm, arms=arms)
     log_action(study, user, f"Recorded the predicted effects, with {found.objective} as the primary outcome")
+    log_action(source, user, f"Made the validation study {study}")
     return study
 
 
-def standing_predictions(study: Study) -> dict[str, Any]:
-    """The recorded predictions by arm, less those that staff have voided by changing the draft's arms."""
-    recorded = Prediction.objects.filter(study=study).values_list("arms", flat=True).first() or {}
-    unnoised = study.arms.filter(noise=0)
-    if not unnoised.filter(is_baseline=True, policy=Identity().as_dict()).exists():
-        return {}
-    predictions = {name: fitted.Prediction.model_validate(each) for name, each in recorded.items()}
-    return {
+def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -> None:
+    if items == ItemSource.KEPT_BACK:
+        use_kept_back_items(study, source, user)
+        return
+    reused = items == ItemSource.REUSED
+    with changing(study, user, f"Reused the items of {source}" if reused else "Made room for new items"):
+        delete_items(study, Q(is_kept_back=True) if reused else Q(), is_practice=False)
+        Study.objects.filter(pk=study.pk).update(kept_back_share=0)
+
+
+def count_own_finishers(study: Study) -> int:
+    return study.participants.finishers().count()
+
+
+def validation_plan(study: Study) -> ValidationPlan | None:
+    """None unless the study still tests a recorded prediction. Changing an arm of the draft voids its prediction."""
+    recorded = Prediction.objects.filter(study=study).first()
+    plain = study.arms.filter(noise=0, explores=False)
+    if recorded is None or not plain.filter(is_baseline=True, policy=Identity().as_dict()).exists():
+        return None
+    predictions = {name: fitted.Prediction.model_validate(each) for name, each in recorded.arms.items()}
+    standing = {
         arm.name: predictions[arm.name]
-        for arm in unnoised.filter(name__in=predictions)
+        for arm in plain.filter(name__in=predictions, is_baseline=False)
         if arm.policy == predictions[arm.name].policy.as_dict()
     }
+    if not standing:
+        return None
+    sizes = {"planned": study.places, "first_planned": recorded.people_per_arm * len(recorded.arms)}
+    return ValidationPlan(predictions=standing, finished=count_own_finishers(study), **sizes)
+
+
+def count_reused_items(study: Study) -> int:
+    """How many of a validation study's items also took part in choosing its policy, under whatever name."""
+    shown_before, imported_names = set(), set()
+    for earlier in pool_of(study.prediction.source):
+        if earlier != study:
+            people = Participant.objects.counted().filter(study=earlier)
+            names = set(Trial.objects.filter(participant__in=people).values_list("item", flat=True).distinct())
+            stored = {item.name: item for item in Item.objects.filter(study=earlier)}
+            shown_before |= {fingerprint(item) for name, item in stored.items() if name in names}
+            imported_names |= names - stored.keys()
+    items = study.items.filter(is_practice=False, is_kept_back=False)
+    return sum(item.name in imported_names or fingerprint(item) in shown_before for item in items)

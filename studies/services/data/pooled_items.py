@@ -22,7 +22,7 @@ class _Version:
     def matches(self, other: "_Version") -> bool:
         if self.item is None or other.item is None:
             return not self.labels_and_advice.isdisjoint(other.labels_and_advice)
-        return content_of(self.item) == content_of(other.item) and _same_image(self.item, other.item)
+        return fingerprint(self.item) == fingerprint(other.item)
 
 
 def with_pooled_item_names(tables: dict[Study, pl.DataFrame]) -> dict[Study, pl.DataFrame]:
@@ -54,9 +54,10 @@ def _versions(study: Study, table: pl.DataFrame) -> dict[str, _Version]:
     return {name: _Version(items.get(name), pairs) for name, pairs in seen.items()}
 
 
-def _same_image(first: Item, second: Item) -> bool:
-    # Clones share a file. A study that was uploaded or imported separately has its own copy.
-    return first.image.name == second.image.name or _digest(first.image.name) == _digest(second.image.name)
+def fingerprint(item: Item) -> str:
+    """Equal for two copies of one item, whatever their names. An image is compared by its content."""
+    content = [sorted(part) if isinstance(part, set) else part for part in content_of(item)]
+    return repr([*content, item.image.name and _digest(item.image.name)])
 
 
 @lru_cache(maxsize=20_000)

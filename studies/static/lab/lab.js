@@ -46,6 +46,7 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   document.getElementById("dry-run")?.replaceChildren();
+  if (target.matches("[data-send-on-change] :is([type=radio], [type=checkbox])")) target.form.requestSubmit();
   const limit = target.dataset.limit;
   if (!limit) return;
   target.setCustomValidity(target.files[0]?.size > limit ? `This is larger than the limit of ${limit / 1e6} MB.` : "");

@@ -137,7 +137,11 @@ def test_a_stored_policy_is_served_and_applied_as_before(client, owner):
 def test_a_validation_study_can_be_planned_from_a_stored_result(client, owner):
     [stored] = recorded("pilot", "policies/")["results"]
     plan = f"/admin/study/pilot/results/validate/{stored['id']}/"
-    assert "power" in client.get(plan).text.lower()
+    assert "Run the analysis again to plan from it" in client.get(plan).text
+    assert client.post(plan, {"slug": "again", "people_per_arm": 30}).status_code == 302
+    assert (
+        Study.objects.get(slug="again").arms.get(name="optimised").policy["alpha"] == stored["fitted_policy"]["alpha"]
+    )
     assert "validation study" in client.get("/admin/study/validation/results/").text
 
 

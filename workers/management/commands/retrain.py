@@ -3,6 +3,7 @@ from typing import Any
 
 from analysis.cli.options import add_settings_options, settings_from
 from analysis.errors import InputError
+from analysis.stats.validation import Validation
 from studies.management import base
 from workers.services.jobs import queue_job, study_settings
 from workers.services.waiting import wait_for_result
@@ -22,6 +23,9 @@ class Command(base.Command):
         self.stdout.write(f"Queued {job}.")
         if wait:
             result = wait_for_result(job)
+            if validation := result.summary["validation"]:
+                self.stdout.write(Validation.model_validate(validation).headline)
+                return
             if not result.optimisation:
                 raise InputError(f"No model was trained. {result.summary['not_trained']}")
             self.stdout.write(result.optimisation.found.headline)

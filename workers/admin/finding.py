@@ -1,0 +1,20 @@
+"""What the Overview and the Results say of a study's latest result. They share this, so that they agree."""
+
+from typing import Any
+
+from studies.models import Study
+from workers.services.current_results import current_validation, is_out_of_date, latest_result
+from workers.services.validation import validation_plan
+
+
+def finding(study: Study) -> dict[str, Any]:
+    """A validation study shows its own test, and never a fit that an earlier release made from its trials."""
+    result, is_validation = latest_result(study), validation_plan(study) is not None
+    optimisation = result.optimisation if result and not is_validation else None
+    return {
+        "result": result,
+        "out_of_date": result and is_out_of_date(result),
+        "is_validation": is_validation,
+        "validation": current_validation(study, result),
+        "found": optimisation.found if optimisation and optimisation.behaviour_model_id else None,
+    }
