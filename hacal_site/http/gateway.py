@@ -9,11 +9,12 @@ import shutil
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from tempfile import SpooledTemporaryFile, gettempdir
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 from wsgiref.types import WSGIApplication
 
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError
 
+from hacal_site.http.threads import Threads
 from hacal_site.http.wsgi_call import BLOCK_BYTES, Reply, environ_of
 from studies.api.error_format import Error
 
@@ -29,11 +30,22 @@ RESERVED_DISK_BYTES = 100_000_000
 EXPORTS_AT_ONCE = 16
 
 
-class Refused(Exception):
-    """The request did not arrive whole, so the site never sees it."""
+class Refusal(NamedTuple):
+    """The reply to a request that did not arrive whole, and that the site therefore never sees."""
 
-    def __init__(self, status: int, code: str, detail: str) -> None:
-        self.status, self.error = status, Error(code=code, detail=detail, fields={})
+    status: int
+    code: str
+    detail: str
+
+    def send(self, protocol: Any) -> None:
+        error = Error(code=self.code, detail=self.detail, fields={})
+        headers = [("Content-Type", "application/json"), ("Connection", "close")]
+        protocol.write_str(self.status, headers, error.model_dump_json())
+
+
+CUT_SHORT = Refusal(400, "invalid", "The request was cut short. Send it again.")
+TOO_LARGE = Refusal(413, "too_large", "The request is too large. Send it in parts.")
+DISK_FULL = Refusal(503, "unavailable", "The server's disk is too full to take this request.")
 
 
 class Gateway:
@@ -41,7 +53,8 @@ class Gateway:
         self.site = site
         # Each kind of work has its own threads, so that a silent bucket or a long import leaves the survey its own.
         # The threads never end, so each keeps one database connection and none is left behind.
-        self.survey, self.pictures, self.staff = (ThreadPoolExecutor(threads) for _ in range(3))
+        self.survey = Threads(threads)
+        self.pictures, self.staff = ThreadPoolExecutor(threads), ThreadPoolExecutor(threads)
         # Exports keep the processor busy, and each further thread would take the GIL from the survey.
         self.exports = ThreadPoolExecutor(1)
         self.export_places = asyncio.Semaphore(EXPORTS_AT_ONCE)
@@ -49,11 +62,8 @@ class Gateway:
     async def __call__(self, scope: Any, protocol: Any) -> None:
         threads = self._threads_for(scope.path)
         with SpooledTemporaryFile(BLOCK_BYTES) as body:
-            try:
-                await _receive(scope, protocol, body)
-            except Refused as refusal:
-                headers = [("Content-Type", "application/json"), ("Connection", "close")]
-                protocol.write_str(refusal.status, headers, refusal.error.model_dump_json())
+            if refusal := await _receive(scope, protocol, body):
+                refusal.send(protocol)
                 return
             reply = await _run(threads, Reply, self.site, environ_of(scope, body))
             if reply.is_complete:
@@ -75,22 +85,21 @@ def _run(threads: Executor, function: Callable[..., Any], *arguments: Any) -> as
     return asyncio.get_running_loop().run_in_executor(threads, function, *arguments)
 
 
-async def _receive(scope: Any, protocol: Any, body: IO[bytes]) -> None:
+async def _receive(scope: Any, protocol: Any, body: IO[bytes]) -> Refusal | None:
     limit = MAX_UPLOAD_BYTES if scope.path.startswith(UPLOAD_PATHS) else MAX_BODY_BYTES
     declared, reader, ended = int(scope.headers.get("content-length", 0)), protocol.reader(), False
     while not ended:
         if max(declared, body.tell()) > limit:
-            raise Refused(413, "too_large", "The request is too large. Send it in parts.")
+            return TOO_LARGE
         try:
             async with asyncio.timeout(CLIENT_TIMEOUT_SECONDS):
                 part, ended = await reader.read()
         except (RSGIReadError, TimeoutError):
-            raise Refused(400, "invalid", "The request was cut short. Send it again.") from None
+            return CUT_SHORT
         if body.tell() + len(part) > BLOCK_BYTES and shutil.disk_usage(gettempdir()).free < RESERVED_DISK_BYTES:
-            raise Refused(503, "unavailable", "The server's disk is too full to take this request.")
+            return DISK_FULL
         body.write(part)
-        # Granian would report the end only at a further read, which adds 15 µs to every answer.
-        ended = ended or 0 < declared == body.tell()
+    return None
 
 
 async def _stream(reply: Reply, writer: Any, threads: Executor) -> None:

@@ -11,7 +11,9 @@ from django.db import connection
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
 from granian.log import LogLevels
+from granian.rsgi import impl
 
+from hacal_site.http.answer_route import AnswerRoute
 from hacal_site.http.gateway import Gateway
 from hacal_site.runtime.orphans import exit_with_parent
 from hacal_site.runtime.sqlite.wal import keep_wal_empty
@@ -50,6 +52,9 @@ def _load_site(master_id: int, threads: int) -> Gateway:
         keep_wal_empty(connection.settings_dict["NAME"])
     # An answer takes the GIL about ten times. Beside an export, it would wait the default 5 ms each time.
     sys.setswitchinterval(0.001)
-    # Spares each full collection a scan of everything imported so far, during which no thread runs.
+    # No thread runs during a garbage collection, so collect less often, and skip everything imported so far.
     gc.freeze()
+    gc.set_threshold(20_000)
+    # Granian wraps the gateway in the class of this name, and has no option for choosing another.
+    impl.AsyncIORSGIApp = AnswerRoute  # type: ignore[misc]
     return Gateway(application, threads)

@@ -3,8 +3,10 @@
 from itertools import repeat
 
 from django.http import HttpResponse, StreamingHttpResponse
+from granian.rsgi import impl
 
 from hacal_site.http import gateway
+from hacal_site.http.answer_route import AnswerRoute
 
 gateway.CLIENT_TIMEOUT_SECONDS, gateway.EXPORTS_AT_ONCE, gateway.RESERVED_DISK_BYTES = 0.5, 1, 2**60
 
@@ -16,6 +18,8 @@ def failing():
 
 def site(environ, start_response):
     path = environ["PATH_INFO"]
+    if path.endswith("/crash"):
+        raise ValueError
     parts = {"/endless": repeat(bytes(100_000)), "/short": [b"whole"], "/failing": failing()}
     start_response("200 OK", [])
     if path in parts:
@@ -23,4 +27,5 @@ def site(environ, start_response):
     return HttpResponse(f"{path} {environ['QUERY_STRING']}".encode("latin-1"))
 
 
+impl.AsyncIORSGIApp = AnswerRoute
 application = gateway.Gateway(site, threads=1)

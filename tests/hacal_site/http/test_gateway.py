@@ -21,7 +21,7 @@ from rest_framework.authtoken.models import Token
 from studies.services.participation.design_cache import design_of
 from tests.support.factories import make_member, make_participant, make_study
 from studies.models import Membership, Role, Trial
-study, imported = make_study(slug="pilot", items=1), make_study(slug="imported", arms=())
+study, imported = make_study(slug="pilot", items=1, places=500), make_study(slug="imported", arms=())
 item = study.items.get()
 item.kind = "image"
 item.image.save("picture.jpg", ContentFile(bytes(range(256)) * 50_000))
@@ -90,6 +90,19 @@ def test_a_body_that_is_cut_short_is_never_stored_and_a_whole_one_is(site, in_ch
     assert whole.json() == {"received": 1, "added": 1, "skipped": 0}
 
 
+def test_an_answer_that_is_cut_short_is_never_stored_and_a_whole_one_is(site):
+    ids = dict.fromkeys(("PROLIFIC_PID", "STUDY_ID", "SESSION_ID"), "a" * 24)
+    link, answer = requests.get(f"{site.url}/s/pilot/", ids).url, b"step=0&consent=yes&unused=1"
+    form = {"Content-Type": "application/x-www-form-urlencoded", "Content-Length": str(len(answer))}
+
+    with send_raw(site.port, head("POST", link.removeprefix(site.url), form) + answer[:-1]) as client:
+        client.shutdown(socket.SHUT_WR)
+        assert client.recv(12) in (b"", b"HTTP/1.1 400")
+
+    assert 'name="step" value="0"' in requests.get(link).text
+    assert 'name="step" value="1"' in requests.post(link, answer, headers=form).text
+
+
 @pytest.mark.parametrize(("path", "length"), [("/s/p/nobody/", 3_000_001), (UPLOAD, 510_000_001)])
 def test_a_body_that_is_declared_too_large_is_refused_unread(site, path, length):
     with send_raw(site.port, head("POST", path, {"Content-Length": length})) as client:
@@ -122,9 +135,19 @@ def impatient(tmp_path_factory):
         yield port
 
 
-def test_a_silent_uploader_is_dropped(impatient):
-    with stalled_upload(impatient, "/") as client:
+@pytest.mark.parametrize("path", ["/s/p/ann/", "/api/"])
+def test_a_silent_uploader_is_dropped(impatient, path):
+    with stalled_upload(impatient, path) as client:
         assert client.makefile("rb").read().startswith(b"HTTP/1.1 400")
+
+
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_crash_gets_an_error_and_leaves_the_survey_its_thread(impatient, method):
+    def status(name):
+        body = b"step=0" if method == "POST" else None
+        return requests.request(method, f"http://127.0.0.1:{impatient}/s/p/{name}", data=body, timeout=30).status_code
+
+    assert [status("crash"), status("ann")] == [500, 200]
 
 
 def test_on_a_nearly_full_disk_only_a_body_that_fits_in_memory_is_taken(impatient):
