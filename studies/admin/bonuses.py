@@ -22,10 +22,17 @@ class BonusesPage(StudyPage):
             ready=len(ready),
             held=list(held.items())[:ROWS_PER_PAGE],
             held_count=len(held),
+            restored=sum(owed.is_restored for owed in held),
             rows=self.page_of(batches.order_by("-pk")),
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
+        if (verdict := request.POST.get("restored")) in ("paid", "unpaid"):
+            bonuses.settle_restored_bonuses(self.study, request.user, paid=verdict == "paid")
+            return self.done(f"The restored bonuses are recorded as {verdict}.")
+        if pseudonym := request.POST.get("paid"):
+            bonuses.release_bonus(self.study, pseudonym, request.user, paid=True)
+            return self.done("The bonus is recorded as paid.")
         if pseudonym := request.POST.get("release"):
             batches = [bonuses.release_bonus(self.study, pseudonym, request.user)]
         else:

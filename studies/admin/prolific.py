@@ -21,7 +21,8 @@ class ProlificPage(DryRunPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         revoked = self.study.participants.counted().filter(consent_revoked=True).count()
-        return super().get_context_data(rows=self.page_of(status_differences(self.study)), revoked=revoked, **kwargs)
+        differences = status_differences(self.study).select_related("bonus")
+        return super().get_context_data(rows=self.page_of(differences), revoked=revoked, **kwargs)
 
     def make_form(self, *sent: Any) -> ExportForm:
         return ExportForm(*sent)

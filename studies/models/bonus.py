@@ -11,10 +11,12 @@ class BonusBatch(models.Model):
     platform_study_id = models.CharField(max_length=64, blank=True)
     exported_at = models.DateTimeField(auto_now_add=True)
     paid_at = models.DateTimeField(null=True, blank=True)
+    # True if the list came from a backup unpaid. It may have been paid since the backup was made.
+    is_restored = models.BooleanField(default=False, editable=False)
 
 
 class Bonus(models.Model):
-    """Written once, when a participant finishes. It is kept if they withdraw, since they are still owed it."""
+    """Written once, with a participant's last trial. It is kept if they withdraw, since they are still owed it."""
 
     participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
     cents = models.PositiveIntegerField()

@@ -30,6 +30,12 @@ class State(models.TextChoices):
     WITHDRAWN = "withdrawn"
 
 
+# A bonus is stored with the last trial, so it marks those who have done the work but not yet left the last page.
+IS_FINISHER = Q(state=State.COMPLETED) | Q(state=State.ACTIVE, bonus__isnull=False)
+# Imported people consented elsewhere, so they have no time of consent.
+GAVE_CONSENT = Q(consented_at__isnull=False) | Q(arm__isnull=False) | Q(state=State.COMPLETED) | Q(is_imported=True)
+
+
 class ParticipantQuerySet(models.QuerySet["Participant"]):
     """Who counts for what. Nothing else should test these columns for that."""
 
@@ -46,7 +52,8 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
         return self.consenting().filter(exclusion_reason="")
 
     def finishers(self) -> Self:
-        return self.counted().filter(state=State.COMPLETED)
+        """Those who have done all the trials and not withdrawn, whether or not they stayed for the closing pages."""
+        return self.counted().filter(IS_FINISHER)
 
 
 class Participant(models.Model):
@@ -63,6 +70,10 @@ class Participant(models.Model):
     submission_id = models.CharField(max_length=64, blank=True)
     platform_status = models.CharField(max_length=64, blank=True)
     consent_revoked = models.BooleanField(default=False)
+    # Whether any of Prolific's exports has listed the person. Null until one is imported after they enter.
+    in_export = models.BooleanField(null=True, editable=False)
+    # True if the row came from a backup with no bonus on a list. It may have been paid since the backup was made.
+    is_restored = models.BooleanField(default=False, editable=False)
 
     state = models.CharField(max_length=20, choices=State, default=State.ACTIVE)
     # The cursor: the name of a page in the study's protocol, and a step within that page, counted from 0.
@@ -80,8 +91,10 @@ class Participant(models.Model):
     design_key = models.CharField(max_length=32, blank=True, editable=False)
     # The first practice answer, kept only until the second is given.
     practice_answer = models.SmallIntegerField(null=True, editable=False)
-    # Trials with both answers. Trials are never edited, so this is a cheap way to tell that the data has changed.
+    # Trials that are fully answered. Trials are never edited, so this is a cheap way to tell that the data has changed.
     trials_done = models.PositiveIntegerField(default=0)
+    # For the debrief of an arm whose advice can change sides: the percentage of the shown advice that was right.
+    shown_accuracy = models.PositiveSmallIntegerField(null=True, editable=False)
     exclusion_reason = models.CharField(max_length=300, blank=True)
 
     entered_at = models.DateTimeField(default=timezone.now)

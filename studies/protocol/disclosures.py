@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
+import numpy as np
 from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from analysis.policies.kinds import Policy
 from studies.protocol.compiled import Condition, Design, adviser
 from studies.protocol.item_summary import summarise_items
 
@@ -18,6 +21,17 @@ class Disclosure:
     # Completes "Ethics approval for ..." in the checklist.
     practice: str
     debrief: str | Promise
+
+
+@lru_cache(maxsize=128)
+def _changes_sides(policy: Policy) -> bool:
+    advice, response_1 = np.meshgrid(np.arange(-100, 101) / 100, np.arange(-10, 11) / 10)
+    return bool((np.sign(policy.show(advice, response_1)) != np.sign(advice)).any())
+
+
+def can_change_sides(arm: Condition) -> bool:
+    """Whether the shown advice can be right more or less often than the advice itself."""
+    return arm.noise > 0 or _changes_sides(arm.policy)
 
 
 DISCLOSURES = [
@@ -34,6 +48,11 @@ DISCLOSURES = [
         lambda arm: arm.policy.needs_first_answer,
         "altering the AI's confidence",
         gettext_lazy("Where the marker appeared also depended on your own first answer."),
+    ),
+    Disclosure(
+        lambda arm: _changes_sides(arm.policy),
+        "showing the advice on the side that the AI did not favour",
+        gettext_lazy("The marker could even change sides, and point to the answer that the advice did not favour."),
     ),
     Disclosure(
         lambda arm: arm.noise > 0,
@@ -59,20 +78,41 @@ def practices_to_approve(arms: Iterable[Condition]) -> list[str]:
     return list(dict.fromkeys(each.practice for arm in arms for each in DISCLOSURES if each.applies(arm)))
 
 
+class Exposure(NamedTuple):
+    """What one person was told and shown, which is all that their debrief has to put right."""
+
+    # Whether they read the stated source and accuracy.
+    was_told: bool = True
+    # Their arm, if they saw any advice in it.
+    arm: Condition | None = None
+    # The share of their shown advice that was right, in words such as "75%", if it is known.
+    shown_accuracy: str = ""
+
+
 @lru_cache(maxsize=128)
-def debrief_sentences(design: Design, arm: Condition | None) -> list[str]:
-    """Everything that someone in this arm was shown or told that was not so. Staff cannot edit these."""
-    study = design.study
+def debrief_sentences(design: Design, exposure: Exposure) -> list[str]:
+    """Everything that the person was shown or told that was not so. Staff cannot edit these."""
+    study, arm = design.study, exposure.arm
     if not study.gives_advice:
         return []
     sentences = [str(each.debrief) for each in DISCLOSURES if arm and each.applies(arm)]
+    if not exposure.was_told:
+        return sentences
     if study.true_source:
         sentence = _("We told you that the advice came from {}. In fact, it was {}.")
         sentences.append(sentence.format(adviser(study), study.true_source.rstrip(".")))
-    accuracy = summarise_items(shown.item for shown in design.items.values()).accuracy
-    if accuracy is not None and round(100 * accuracy) != study.stated_accuracy:
-        sentence = _(
-            "We told you that the advice is right about {} of the time. On our questions, the true figure is {}."
-        )
-        sentences.append(sentence.format(f"{study.stated_accuracy}%", f"{accuracy:.0%}"))
+    if correction := _true_accuracy(design, exposure):
+        told = _("We told you that the advice is right about {} of the time.").format(f"{study.stated_accuracy}%")
+        sentences.append(f"{told} {correction}")
     return sentences
+
+
+def _true_accuracy(design: Design, exposure: Exposure) -> str:
+    if exposure.arm and can_change_sides(exposure.arm):
+        if exposure.shown_accuracy:
+            return _("As we showed it to you, it was right {} of the time.").format(exposure.shown_accuracy)
+        return _("As we showed it to you, it may have been right more often than that, or less.")
+    accuracy = summarise_items(shown.item for shown in design.items.values()).accuracy
+    if accuracy is None or round(100 * accuracy) == design.study.stated_accuracy:
+        return ""
+    return _("On our questions, the true figure is {}.").format(f"{accuracy:.0%}")

@@ -45,6 +45,7 @@ class Run:
     design_key: str
     practice_answer: int | None
     trials_done: int
+    shown_accuracy: int | None
 
     @property
     def arm(self) -> Condition:

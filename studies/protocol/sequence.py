@@ -13,7 +13,7 @@ from studies.models.participant import State
 from studies.protocol.compiled import Design
 from studies.protocol.run import Assignment, Run
 from studies.protocol.spec import FINISHED, Protocol, parse_protocol
-from studies.protocol.step import Outcome, Page, Step
+from studies.protocol.step import NewTrial, Outcome, Page, Step
 
 Cursor = tuple[str, int]
 
@@ -59,7 +59,28 @@ def transition(run: Run, outcome: Outcome) -> dict[str, Any]:
     cursor = (outcome.back_to, 0) if outcome.back_to else current_step(run).following
     if cursor is None:
         return outcome.participant | completion()
-    return outcome.participant | {"page": cursor[0], "page_step": cursor[1]}
+    changes = outcome.participant | {"page": cursor[0], "page_step": cursor[1]}
+    # In a norming study, the answer that begins a trial also ends it.
+    if isinstance(outcome.write, NewTrial) and not run.design.study.gives_advice:
+        changes["trials_done"] = run.trials_done + 1
+    return changes
+
+
+def was_told_of_advice(run: Run) -> bool:
+    """Whether the person has met the page that states the source and accuracy of the advice."""
+    pages = protocol_of(run.design).pages
+    # A wrong answer to the check moves the cursor back.
+    reached = [
+        n for n, page in enumerate(pages) if page.name == run.page or (run.check_attempts and page.kind == "check")
+    ]
+    return any(page.kind == "advice" for page in pages[: max(reached, default=len(pages)) + 1])
+
+
+def has_seen_advice(run: Run) -> bool:
+    """Advice first appears at the second step of the first page that needs an arm: the practice, or else the trials."""
+    protocol = protocol_of(run.design)
+    first = next(place for place, page in enumerate(protocol.pages) if page.needs_arm)
+    return run.page == FINISHED or run.page in protocol.names[first + (run.page_step == 0) :]
 
 
 def completion() -> dict[str, Any]:

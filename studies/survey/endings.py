@@ -1,6 +1,6 @@
 """The last screen of a run, and the screens that say why someone cannot come in."""
 
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from markupsafe import Markup
@@ -10,13 +10,15 @@ from studies.models.participant import FIRST_PAGE, State
 from studies.models.study import Recruitment
 from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
+from studies.protocol.disclosures import Exposure
 from studies.protocol.money import money
 from studies.protocol.run import Run
+from studies.protocol.sequence import has_seen_advice, was_told_of_advice
 from studies.protocol.spec import FINISHED
 from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import debrief_of
 from studies.protocol.texts import translate as _
-from studies.services.participation.completion import bonus_of
+from studies.services.participation.completion import receipt_of
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?"
 
@@ -87,39 +89,60 @@ def messages() -> dict[str, tuple[str, str, str, int]]:
     }
 
 
-def message_screen(reason: str, study: Study | None = None) -> Screen:
+class Ending(NamedTuple):
+    """All that a run's last screen depends on, so that the printout can show each version of it."""
+
+    state: str
+    pseudonym: str
+    # None if the person did not do all the trials.
+    bonus_cents: int | None = None
+    # None if the screen needs no debrief.
+    exposure: Exposure | None = None
+    is_test_run: bool = False
+
+
+def message_screen(reason: str, study: Study | None = None, *, gives_code: bool = True) -> Screen:
     title, message, code_field, status = messages()[reason]
-    context: dict[str, Any] = {"message": message, "contact": study.contact if study else "", "debrief": ""}
-    code = getattr(study, code_field) if study and code_field and study.recruitment == Recruitment.PROLIFIC else ""
-    return Screen("ending", title, context | _code(study, code) | {"bonus": "", "paid": False}, status=status)
-
-
-def completion_screen(design: Design, bonus_cents: int) -> Screen:
-    study = design.study
-    context = {
-        "message": Markup(design.texts["finished"]),
-        "contact": study.contact,
-        "debrief": "",
-        "bonus": money(bonus_cents, study.currency) if pays_bonus(study) else "",
-        "paid": True,
-    }
-    return Screen("ending", _("Thank you, you have finished"), context | _code(study, study.code_completed))
+    on_prolific = study and study.recruitment == Recruitment.PROLIFIC
+    code = getattr(study, code_field) if on_prolific and code_field and gives_code else ""
+    return Screen("ending", title, _context(study, message) | _prolific_code(code), status=status)
 
 
 def ending_screen(run: Run) -> Screen:
-    design = run.design
-    if run.state == State.COMPLETED:
-        return completion_screen(design, bonus_of(run))
-    screen = message_screen(run.state, design.study)
-    if run.page == FINISHED:
-        owed = completion_screen(design, bonus_of(run)).context
-        screen.context = owed | {"message": screen.context["message"]}
-    if run.page != FIRST_PAGE:
-        # Anyone past the consent form may have been told about the advice, so show them the debrief here.
-        screen.context |= debrief_of(design, run.assignment.arm)
+    pseudonym, cents = receipt_of(run)
+    # Whoever completes has read the debrief, and whoever stops at the consent form has been told nothing.
+    is_debriefed = run.state == State.COMPLETED or run.page == FIRST_PAGE
+    exposure = Exposure(was_told_of_advice(run), run.assignment.arm if has_seen_advice(run) else None)
+    earned = cents if run.page == FINISHED else None
+    return last_screen(
+        run.design, Ending(run.state, pseudonym, earned, None if is_debriefed else exposure, run.is_preview)
+    )
+
+
+def last_screen(design: Design, ending: Ending) -> Screen:
+    study = design.study
+    if ending.state == State.COMPLETED:
+        context = _context(study, Markup(design.texts["finished"])) | {"completed": True}
+        screen = Screen("ending", _("Thank you, you have finished"), context)
+    else:
+        screen = message_screen(ending.state, study, gives_code=not ending.is_test_run)
+    if ending.is_test_run:
+        screen.context["test_run"] = ending.pseudonym
+    elif ending.bonus_cents is not None:
+        bonus = money(ending.bonus_cents, study.currency) if pays_bonus(study) else ""
+        screen.context |= {"paid": True, "bonus": bonus, "promised_pay": bool(bonus or study.base_pay_cents)}
+        # Nothing else tells the people of an open link apart, so each has a code of their own.
+        on_prolific = study.recruitment == Recruitment.PROLIFIC
+        screen.context |= _prolific_code(study.code_completed) if on_prolific else {"code": ending.pseudonym}
+    if ending.exposure:
+        screen.context |= debrief_of(design, ending.exposure)
     return screen
 
 
-def _code(study: Study | None, code: str) -> dict[str, str]:
-    on_prolific = code and study and study.recruitment == Recruitment.PROLIFIC
-    return {"code": code, "prolific_url": PROLIFIC_COMPLETION + urlencode({"cc": code}) if on_prolific else ""}
+def _context(study: Study | None, message: str) -> dict[str, Any]:
+    absent = dict.fromkeys(["completed", "debrief", "test_run", "paid", "bonus", "code", "prolific_url"], "")
+    return absent | {"message": message, "contact": study.contact if study else ""}
+
+
+def _prolific_code(code: str) -> dict[str, str]:
+    return {"code": code, "prolific_url": code and PROLIFIC_COMPLETION + urlencode({"cc": code})}

@@ -5,16 +5,20 @@ from collections.abc import Iterator
 from django.utils.translation import gettext as _
 
 from studies.models import Study
+from studies.models.participant import State
 from studies.models.study import Recruitment
 from studies.protocol.compiled import Design
+from studies.protocol.disclosures import Exposure
 from studies.protocol.sequence import pages_of
 from studies.protocol.step import Screen
 from studies.services.participation.design_cache import design_of
-from studies.survey.endings import completion_screen, message_screen
+from studies.survey.endings import Ending, last_screen, message_screen, messages
 from studies.survey.rendering import render_screen, template
 from studies.survey.screens import welcome_screen, withdrawal_screen
 
-EARLY_ENDINGS = ["declined", "failed_check", "withdrawn", "turned_away", "full", "paused", "closed"]
+EXAMPLE_PSEUDONYM = "p-0123456789abcdef"
+
+Sheets = Iterator[tuple[str, Screen]]
 
 
 def render_printout(study: Study) -> str:
@@ -26,11 +30,42 @@ def render_printout(study: Study) -> str:
     return template("printout").render(study=study, sheets=sheets)
 
 
-def _screens(design: Design) -> Iterator[tuple[str, Screen]]:
+def _screens(design: Design) -> Sheets:
     yield _("Entry"), welcome_screen(design)
     for page in pages_of(design.study):
         yield from page.printed(design)
-    yield _("Completion, with the largest bonus"), completion_screen(design, design.study.bonus_max_cents)
-    yield _("Withdrawal, offered on every page"), withdrawal_screen(keeps_pay=False)
-    for reason in EARLY_ENDINGS + ["took_earlier_study"] * bool(design.keeps_out):
-        yield _("An early ending"), message_screen(reason, design.study)
+    yield _("Withdrawal, offered on every page up to the last trial"), withdrawal_screen(keeps_pay=False)
+    yield _("Withdrawal, offered on every page after the trials"), withdrawal_screen(keeps_pay=True)
+    yield from _endings(design)
+    for reason in messages():
+        if reason not in [*State.values, "unknown_bot"] and (design.keeps_out or reason != "took_earlier_study"):
+            yield _("Someone who cannot come in or go on"), message_screen(reason, design.study)
+
+
+def _endings(design: Design) -> Sheets:
+    """Each last screen that a run can have. Endings that look the same share a sheet."""
+    screens = [(caption, last_screen(design, ending)) for caption, ending in _ways_to_end(design)]
+    for place, (_caption, screen) in enumerate(screens):
+        if all(screen != earlier for _caption, earlier in screens[:place]):
+            yield "; ".join(caption for caption, same in screens if same == screen), screen
+
+
+def _ways_to_end(design: Design) -> Iterator[tuple[str, Ending]]:
+    most, person = design.study.bonus_max_cents, Ending(State.WITHDRAWN, EXAMPLE_PSEUDONYM)
+    yield _("Completion, with the largest bonus"), person._replace(state=State.COMPLETED, bonus_cents=most)
+    yield _("Completion of a test run"), person._replace(state=State.COMPLETED, is_test_run=True)
+    for state in (State.DECLINED, State.WITHDRAWN, State.TURNED_AWAY):
+        yield _("{}, at the consent form").format(state.label), person._replace(state=state)
+    for state in (State.FAILED_CHECK, State.WITHDRAWN, State.TURNED_AWAY):
+        yield _("{}, before seeing any advice").format(state.label), person._replace(state=state, exposure=Exposure())
+        untold = person._replace(state=state, exposure=Exposure(was_told=False))
+        if state != State.FAILED_CHECK or not _states_advice_before_check(design):
+            yield _("{}, before reading about the advice").format(state.label), untold
+    for arm in design.arms.values():
+        advised = person._replace(exposure=Exposure(arm=arm))
+        yield _("Withdrawn during the trials, in the arm {}").format(arm.name), advised
+        yield _("Withdrawn after the trials, in the arm {}").format(arm.name), advised._replace(bonus_cents=most)
+
+
+def _states_advice_before_check(design: Design) -> bool:
+    return [page.kind for page in pages_of(design.study) if page.kind in ("advice", "check")][:1] == ["advice"]

@@ -7,6 +7,7 @@ from django.core.management import call_command
 from hacal_site.backup.archive import restore_backup
 from studies.management import base
 from studies.models import Study, Trial
+from studies.services.payment.bonuses import hold_restored_bonuses
 
 
 class Command(base.Command):
@@ -20,4 +21,9 @@ class Command(base.Command):
         if aside := restore_backup(file, replace=replace):
             self.stdout.write(f"The replaced database is kept as {aside}. Delete it when you are sure.")
         call_command("migrate", verbosity=0)
+        unpaid = hold_restored_bonuses()
         self.stdout.write(f"Restored. Studies: {Study.objects.count():,}. Trials: {Trial.objects.count():,}.")
+        if unpaid:
+            self.stdout.write(
+                f"Bonuses that may have been paid since the backup: {unpaid:,}. Review them under Bonuses."
+            )

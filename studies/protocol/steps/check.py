@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import takewhile
 from typing import Literal
 
 from django.utils.translation import gettext as _
@@ -12,6 +13,9 @@ from studies.protocol.compiled import Design
 from studies.protocol.question_kinds import Choice, read_answers
 from studies.protocol.run import Run
 from studies.protocol.step import Form, Outcome, Page, Screen, SimplePage, SimulatedPerson, SimulatedReply
+from studies.protocol.steps.reading import AboutAdvice, Instructions, ReadingPage
+
+REPEATED: dict[str, type[ReadingPage]] = {"instructions": Instructions, "advice": AboutAdvice}
 
 
 class Check(SimplePage):
@@ -32,7 +36,11 @@ class Check(SimplePage):
             raise ValueError("The check must come before the trials")
 
     def show(self, design: Design) -> Screen:
-        return Screen("questions", _("A quick check"), {"questions": [_question()]})
+        """The instructions are repeated, so that the check tests understanding and not memory."""
+        earlier = takewhile(lambda page: page["kind"] != self.kind, design.study.protocol["pages"])
+        pages = [REPEATED[page["kind"]].model_validate(page) for page in earlier if page["kind"] in REPEATED]
+        readings = [page.show(design) for page in pages if page.applies(design.study)]
+        return Screen("check", _("A quick check"), {"question": _question(), "readings": readings})
 
     def read(self, run: Run, form: Form) -> Outcome:
         study, attempts = run.design.study, run.check_attempts + 1

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Literal
 from django.utils.translation import gettext as _
 from markupsafe import Markup
 
-from studies.protocol.compiled import Condition, Design
-from studies.protocol.disclosures import debrief_sentences
+from studies.protocol.compiled import Design
+from studies.protocol.disclosures import Exposure, debrief_sentences
 from studies.protocol.run import Assignment, Run
 from studies.protocol.step import Page, Screen, Step
 
@@ -26,21 +26,23 @@ class Debrief(Page, Step):
         return [self]
 
     def screen(self, run: Run) -> Screen:
-        return _screen(run.design, run.arm)
+        shown_accuracy = "" if run.shown_accuracy is None else f"{run.shown_accuracy}%"
+        return _screen(run.design, Exposure(arm=run.arm, shown_accuracy=shown_accuracy))
 
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
         for arm in design.arms.values():
-            yield _("Debrief, in the arm {}").format(arm.name), _screen(design, arm)
+            exposure = Exposure(arm=arm, shown_accuracy=_("[this person's own percentage]"))
+            yield _("Debrief, in the arm {}").format(arm.name), _screen(design, exposure)
 
 
-def debrief_of(design: Design, arm: Condition | None) -> dict[str, Any]:
+def debrief_of(design: Design, exposure: Exposure) -> dict[str, Any]:
     """The values that the debrief shows. A run that ends early shows them on its last page."""
-    sentences = debrief_sentences(design, arm)
+    sentences = debrief_sentences(design, exposure)
     return {"debrief": Markup(design.texts["debrief"]), "disclosures": sentences, "contact": design.study.contact}
 
 
-def _screen(design: Design, arm: Condition) -> Screen:
-    return Screen("debrief", _("About this study"), debrief_of(design, arm))
+def _screen(design: Design, exposure: Exposure) -> Screen:
+    return Screen("debrief", _("About this study"), debrief_of(design, exposure))
 
 
 PAGES = [Debrief]

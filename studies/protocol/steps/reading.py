@@ -1,6 +1,6 @@
 """The pages that are only read. Each shows a text that staff can replace, beside sentences that they cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import ClassVar, Literal
 
 from django.utils.translation import gettext as _
@@ -32,10 +32,18 @@ class Instructions(ReadingPage):
         return self.text_screen(design, _("How it works"), lead)
 
     def screen(self, run: Run) -> Screen:
-        screen = self.show(run.design)
-        if run.check_attempts:
+        return self._after_attempts(run.design, run.check_attempts)
+
+    def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
+        yield self.label, self.show(design)
+        if any(page["kind"] == "check" for page in design.study.protocol["pages"]):
+            yield _("Instructions, after a wrong answer to the check"), self._after_attempts(design, 1)
+
+    def _after_attempts(self, design: Design, attempts: int) -> Screen:
+        screen = self.show(design)
+        if attempts:
             notice = _("That was not the right answer. Please read these pages again. Attempts left: {}.")
-            screen.notice = notice.format(run.design.study.check_attempts - run.check_attempts)
+            screen.notice = notice.format(design.study.check_attempts - attempts)
         return screen
 
     def check_place(self, earlier: Sequence[Page]) -> None:

@@ -61,8 +61,8 @@ TRIAL_COLUMNS = [
 ]
 PARTICIPANT_COLUMNS = [
     Column("arm", pl.String, "The arm that the person was assigned to.", "arm__name"),
-    Column("state", pl.String, "How far the person got with us. Someone who stopped early stays active."),
-    Column("trials", pl.Int64, "How many trials have both answers.", "trials_done"),
+    Column("state", pl.String, "How far the person got with us. Someone who closed the tab stays active."),
+    Column("trials", pl.Int64, "How many trials the person answered in full.", "trials_done"),
     *DEMOGRAPHICS,
     Column("helpfulness", pl.Float64, "How helpful the advice was, from 0 to 1.", "feedback__helpfulness"),
     Column("trust", pl.Float64, "How much the person trusted the advice, from 0 to 1.", "feedback__trust"),

@@ -12,12 +12,13 @@ from studies.models.participant import State
 from studies.protocol.money import hourly_cents
 from studies.protocol.sequence import pages_of
 from studies.protocol.spec import FINISHED
-from studies.services.participation.places import dropped_out
+from studies.services.participation.places import dropped_out, left_after_trials
 from studies.services.payment.bonuses import bonuses_of
 
-DROPPED_OUT = "dropped_out"
+DROPPED_OUT, LEFT_AFTER_TRIALS = "dropped_out", "left_after_trials"
 STANDINGS: dict[str, str] = {State.COMPLETED: "Completed", State.ACTIVE: "In progress", DROPPED_OUT: "Dropped out"}
 STANDINGS |= {state: state.label for state in State if state not in STANDINGS}
+STANDINGS[LEFT_AFTER_TRIALS] = "Left after the trials"
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,13 @@ class Pace:
 
 
 def standing(study: Study) -> Case:
-    """A person's state, except that an active person who has been idle for too long is `DROPPED_OUT`."""
-    return Case(When(dropped_out(study), then=Value(DROPPED_OUT)), default="state", output_field=CharField())
+    """A person's state, except that an active person who has been idle for too long has left."""
+    return Case(
+        When(dropped_out(study), then=Value(DROPPED_OUT)),
+        When(left_after_trials(study), then=Value(LEFT_AFTER_TRIALS)),
+        default="state",
+        output_field=CharField(),
+    )
 
 
 class Census:
@@ -54,6 +60,10 @@ class Census:
             self.totals[state] += count
             self._by_arm[arm, state] += count
             self._by_page[FINISHED if state == State.COMPLETED else page, state] += count
+
+    @property
+    def finishers(self) -> int:
+        return self._study.participants.finishers().count()
 
     def by_arm(self) -> list[tuple[str, list[int]]]:
         """For each arm, and then for people with none, a count for each of `STANDINGS`."""

@@ -7,6 +7,7 @@ from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet
 
 from analysis.errors import InputError
 from studies.models import Participant, Role, Trial
+from studies.models.participant import State
 from studies.services.access import Visitor, studies_for
 from studies.services.audit import log_action
 
@@ -50,7 +51,8 @@ def exclude_participant(participant: Participant, reason: str, user: Visitor | N
     reason = reason.replace("\x00", "").strip()
     if not 0 < len(reason) <= MAX_REASON:
         raise InputError(f"Give a reason for excluding this person, in up to {MAX_REASON} characters.")
-    Participant.objects.filter(pk=participant.pk).update(exclusion_reason=reason)
+    if not Participant.objects.filter(pk=participant.pk).exclude(state=State.WITHDRAWN).update(exclusion_reason=reason):
+        raise InputError("This person's answers have been erased, so there is nothing to exclude.")
     # The reason is not logged, since it may identify the person and the log survives an erasure.
     log_action(participant.study, user, f"Excluded {participant}")
 

@@ -10,7 +10,7 @@ from studies.protocol.run import Run
 from studies.protocol.sequence import current_step, protocol_of, transition
 from studies.protocol.step import Form, Outcome
 from studies.services.participation.assignment import drawing_assignment
-from studies.services.participation.completion import complete
+from studies.services.participation.completion import finish_trials
 from studies.services.participation.places import closed_reason, hold_places, idle_since
 from studies.services.participation.writes import StaleStep, advance
 
@@ -33,8 +33,10 @@ def answer(run: Run, form: Form) -> Run:
 
 def _store(run: Run, outcome: Outcome) -> Run:
     changes = transition(run, outcome)
-    if changes.get("state") == State.COMPLETED:
-        return complete(run, changes, outcome.write)
+    if changes.get("page", run.page) != run.page:
+        protocol = protocol_of(run.design)
+        if protocol.follows_task(changes["page"]) and not protocol.follows_task(run.page):
+            return finish_trials(run, changes, outcome.write)
     is_assigned = run.seed and run.arm_id
     if not is_assigned and protocol_of(run.design).follows_assignment(changes.get("page", "")):
         with drawing_assignment(run) as drawn:
@@ -55,6 +57,7 @@ def _restart(run: Run) -> Run:
         "check_attempts": 0,
         "practice_answer": None,
         "trials_done": 0,
+        "shown_accuracy": None,
     }
     run = advance(run, changes)
     Trial.objects.filter(participant=run.id).delete()

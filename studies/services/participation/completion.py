@@ -1,49 +1,43 @@
-"""Finishing a study, and withdrawing from it."""
+"""Finishing the trials, and withdrawing from a study."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 
-from studies.models import Bonus, Participant
-from studies.models.participant import State
+from analysis.stats.measures import accuracy
+from studies.models import Participant, Trial
+from studies.protocol.disclosures import can_change_sides
 from studies.protocol.run import Run
-from studies.protocol.sequence import completion, protocol_of
+from studies.protocol.sequence import protocol_of
 from studies.protocol.step import Write
 from studies.services.participation.erasure import erase_participant
 from studies.services.participation.writes import advance
-from studies.services.payment.earnings import earned_cents
+from studies.services.payment.earnings import award_bonus
 
 
 @transaction.atomic
-def complete(run: Run, changes: dict[str, Any], write: Write | None = None) -> Run:
-    """Store the last step and the bonus together."""
+def finish_trials(run: Run, changes: dict[str, Any], write: Write | None) -> Run:
+    """Store the last answer and the bonus together, so that the bonus is owed however the run ends."""
+    study = run.design.study
+    if study.gives_advice and can_change_sides(run.arm):
+        shown, labels = zip(*Trial.objects.filter(participant=run.id).values_list("advice_shown", "label"), strict=True)
+        changes = changes | {"shown_accuracy": round(100 * float(accuracy(shown, labels).mean()))}
     run = advance(run, changes, write)
     if not run.is_preview:
-        Bonus.objects.create(participant_id=run.id, cents=earned_cents(run.design.study, run.id))
+        award_bonus(study, run.id)
     return run
 
 
-def bonus_of(run: Run) -> int:
-    """What a finished run is owed. For a preview, what it would have been owed."""
-    if run.is_preview:
-        return earned_cents(run.design.study, run.id)
-    return sum(Bonus.objects.filter(participant=run.id).values_list("cents", flat=True))
+def receipt_of(run: Run) -> tuple[str, int]:
+    """The person's pseudonym, and the bonus that they are owed."""
+    pseudonym, cents = Participant.objects.values_list("pseudonym", "bonus__cents").get(pk=run.id)
+    return pseudonym, cents or 0
 
 
 def has_earned_pay(run: Run) -> bool:
-    """Whether the person has done all the trials."""
-    return protocol_of(run.design).follows_task(run.page)
+    """Whether the person has done all the trials. A test run earns nothing."""
+    return not run.is_preview and protocol_of(run.design).follows_task(run.page)
 
 
-@transaction.atomic
 def withdraw(run: Run) -> None:
-    """Whoever has done the trials keeps their pay and bonus, so that objecting to the debrief costs nothing."""
-    participant = Participant.objects.select_for_update().get(pk=run.id)
-    # Another tab may have moved on since the run was read.
-    run = replace(run, **{name: getattr(participant, name) for name in ("token", "seed", "state", "page", "step")})
-    if run.state == State.WITHDRAWN:
-        return
-    if run.state == State.ACTIVE and has_earned_pay(run):
-        complete(run, completion())
-    erase_participant(participant)
+    erase_participant(Participant.objects.get(pk=run.id))

@@ -7,7 +7,7 @@ from django.http import Http404
 from django.utils import timezone
 
 from studies.models import Participant, Study
-from studies.models.participant import State
+from studies.models.participant import IS_FINISHER, State
 from studies.models.study import Status
 from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.sql import execute
@@ -49,9 +49,14 @@ def in_progress(study: Study) -> Q:
 
 
 def dropped_out(study: Study) -> Q:
-    """People who have been idle for too long. Their place is free, though they may still come back."""
-    return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study))
+    """People who fell silent before the end of the trials. Their place is free, though they may still come back."""
+    return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study), bonus__isnull=True)
+
+
+def left_after_trials(study: Study) -> Q:
+    """People who fell silent on the closing pages. They keep their place, and are owed their pay."""
+    return Q(state=State.ACTIVE, last_seen_at__lt=idle_since(study), bonus__isnull=False)
 
 
 def holds_place(study: Study) -> Q:
-    return Q(state=State.COMPLETED) | in_progress(study)
+    return IS_FINISHER | in_progress(study)

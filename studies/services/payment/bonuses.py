@@ -8,7 +8,8 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from analysis.errors import InputError
-from studies.models import Bonus, BonusBatch, Study
+from studies.models import Bonus, BonusBatch, Participant, Study
+from studies.models.study import Kind, Recruitment
 from studies.protocol.money import money, units
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -22,6 +23,7 @@ STANDINGS = {
     "Exported": Q(batch__isnull=False, batch__paid_at=None),
     "Paid": Q(batch__paid_at__isnull=False),
 }
+RESTORED = "Came back with a backup, so may have been paid since. Check your payments."
 
 
 class Total(NamedTuple):
@@ -35,6 +37,8 @@ class Owed(NamedTuple):
     platform_id: str
     platform_study_id: str
     submission_id: str
+    in_export: bool | None
+    is_restored: bool
     cents: int
 
 
@@ -67,8 +71,12 @@ def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
     )
     held = {}
     for owed in due:
-        if not PROLIFIC_ID.fullmatch(owed.platform_id):
+        if owed.is_restored:
+            held[owed] = RESTORED
+        elif study.recruitment == Recruitment.PROLIFIC and not PROLIFIC_ID.fullmatch(owed.platform_id):
             held[owed] = "Has no Prolific id, so must be paid some other way."
+        elif owed.in_export is False:
+            held[owed] = "Is in none of the exports that you have imported from Prolific. Import the latest one."
         elif owed.submission_id and submissions[owed.submission_id] > 1:
             held[owed] = "Shares a submission id with another participant."
         elif (owed.platform_id, owed.platform_study_id) in elsewhere:
@@ -79,21 +87,53 @@ def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
 @transaction.atomic
 def list_bonuses(study: Study, user: Visitor | None) -> list[BonusBatch]:
     """Put what is due on new lists, one for each Prolific study. Bonuses held for review are left off."""
-    by_study = defaultdict(list)
-    for owed in bonuses_due(lock_study(study))[0]:
-        by_study[owed.platform_study_id].append(owed)
-    if not by_study:
+    ready = bonuses_due(lock_study(study))[0]
+    if not ready:
         raise InputError("No bonus is ready to go on a list.")
-    return [_new_list(study, owed, user) for owed in by_study.values()]
+    return _new_lists(study, ready, user)
 
 
 @transaction.atomic
-def release_bonus(study: Study, pseudonym: str, user: Visitor | None) -> BonusBatch:
-    """After review, give a held bonus a list of its own."""
+def release_bonus(study: Study, pseudonym: str, user: Visitor | None, *, paid: bool = False) -> BonusBatch:
+    """After review, give a held bonus a list of its own. `paid` records that it has been paid already."""
     held = [owed for owed in bonuses_due(lock_study(study))[1] if owed.pseudonym == pseudonym]
     if not held:
         raise InputError("That bonus is no longer held.")
-    return _new_list(study, held, user)
+    batch = _new_list(study, held, user)
+    if paid:
+        mark_paid(batch, True, user)
+    return batch
+
+
+@transaction.atomic
+def hold_restored_bonuses() -> int:
+    """A backup does not know what was paid after it was made. Returns how many unpaid bonuses it brought back."""
+    people = Participant.objects.counted().filter(study__kind=Kind.REAL, is_imported=False)
+    # This includes those who were still inside, since they may have finished and been paid.
+    people.filter(bonus__batch=None).update(is_restored=True)
+    BonusBatch.objects.filter(paid_at=None).update(is_restored=True)
+    return Bonus.objects.filter(participant__in=people, cents__gt=0, batch__paid_at=None).count()
+
+
+@transaction.atomic
+def settle_restored_bonuses(study: Study, user: Visitor | None, *, paid: bool) -> None:
+    """Record that the bonuses held since a restore were all paid, or else that none of them was."""
+    restored = [owed for owed in bonuses_due(lock_study(study))[1] if owed.is_restored]
+    if not restored:
+        raise InputError("No bonus is held since a restore any longer.")
+    if paid:
+        for batch in _new_lists(study, restored, user):
+            mark_paid(batch, True, user)
+    else:
+        Participant.objects.filter(pk__in=[owed.participant for owed in restored]).update(is_restored=False)
+        log_action(study, user, f"Released the bonuses of {len(restored):,} restored participants, as not yet paid")
+
+
+def _new_lists(study: Study, due: list[Owed], user: Visitor | None) -> list[BonusBatch]:
+    by_study = defaultdict(list)
+    for owed in due:
+        by_study[owed.platform_study_id].append(owed)
+    return [_new_list(study, owed, user) for owed in by_study.values()]
 
 
 def _new_list(study: Study, due: list[Owed], user: Visitor | None) -> BonusBatch:

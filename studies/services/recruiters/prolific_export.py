@@ -26,6 +26,9 @@ COLUMNS = [
     Column("participant_id", aliases=("prolific_pid", "prolific_id"), required=True, max_length=200),
     Column("submission_id", aliases=("session_id",), max_length=64),
     Column("status", max_length=64),
+]
+# A cell of these that cannot be read is passed over, so that it never holds up a status or a revoked consent.
+ANSWERS = [
     OURS["age"],
     OURS["sex"],
     Column(
@@ -36,19 +39,16 @@ COLUMNS = [
         missing=OURS["education"].missing,
         hint="Prolific's own eight wordings are read too.",
     ),
-]
-# Prolific does not document these two, so a cell that cannot be read is passed over and does not stop the import.
-UNDOCUMENTED = [
     OURS["socioeconomic_status"],
     replace(OURS["programming"], aliases=("Computer programming", "programming_experience")),
 ]
-DEMOGRAPHIC_NAMES = [column.name for column in COLUMNS + UNDOCUMENTED if column.name in OURS]
+DEMOGRAPHIC_NAMES = [column.name for column in ANSWERS]
 
 
 def read_prolific_export(data: bytes, filename: str) -> tuple[Table, list[str]]:
     """The table, with the further columns `row` and `revoked`, and notes on what was passed over."""
     table = read_table(data, filename, COLUMNS)
-    extra, cells = table_of(table.sheet, UNDOCUMENTED), table.sheet.cells
+    extra, cells = table_of(table.sheet, ANSWERS), table.sheet.cells
     status = pl.col("status").str.to_uppercase().str.replace_all("_", " ").replace("TIMED OUT", "TIMED-OUT")
     table.frame = table.frame.with_columns(
         *extra.frame,

@@ -1,16 +1,24 @@
+import re
 from decimal import Decimal
 
 import pytest
 
 from analysis.policies.kinds import PRESETS, Aligned
-from studies.models import Bonus, Demographics, Feedback, Study, Trial
+from studies.models import Bonus, Demographics, Feedback, Participant, Study, Trial
 from studies.protocol.bonus import bonus_cents, bonus_rule
+from studies.services.checklist import checklist
+from studies.services.monitoring.progress import Census
 from studies.services.participation.erasure import erase_participant
-from tests.support.factories import make_study
-from tests.support.survey import PAGES, edit
-from tests.support.walk import enter
+from studies.services.participation.places import place_holders
+from studies.services.payment.bonuses import list_bonuses, paste_text
+from studies.survey.printout import render_printout
+from tests.support.factories import make_member, make_study
+from tests.support.survey import PAGES, edit, fall_silent
+from tests.support.walk import Walker, enter
 
 pytestmark = pytest.mark.django_db
+
+ECHO = Aligned(advice_weights=(0, 0, 0), answer_weights=(1, 0, 0)).as_dict()
 
 
 @pytest.mark.parametrize(
@@ -140,3 +148,93 @@ def test_someone_erased_by_staff_is_told_so(study):
     walker = enter(study).go_to("debrief")
     erase_participant(walker.participant)
     assert "deleted your answers" in walker.submit().text
+
+
+@pytest.mark.parametrize("page", ["trials", "done", "debrief", "finished"])
+def test_erasure_by_staff_and_withdrawal_leave_the_same_pay_and_page(study, page):
+    erased, withdrawn = (enter(study) for _ in range(2))
+    for walker in (erased, withdrawn):
+        (walker if page == "trials" else answer_rightly(walker, 100)).go_to(page)
+    erase_participant(erased.participant)
+    assert erased.reload().html == withdrawn.withdraw().html
+    assert (study.code_completed in erased.page.text) == (page != "trials")
+    assert list(Bonus.objects.values_list("cents", flat=True)) == ([] if page == "trials" else [30, 30])
+
+
+@pytest.mark.parametrize("page", ["done", "debrief"])
+def test_closing_the_tab_after_the_trials_loses_neither_bonus_nor_place(study, page):
+    walker = answer_rightly(enter(study), 100).go_to(page)
+    fall_silent(walker)
+    assert Census(study).totals == {"left_after_trials": 1}
+    assert Participant.objects.finishers().get() == place_holders(study).get() == walker.participant
+    assert paste_text(list_bonuses(study, None)[0]) == f"{walker.participant.platform_id},0.30"
+    assert study.code_completed in walker.finish().page.text
+    assert Bonus.objects.get().batch
+
+
+def test_each_person_of_an_open_link_has_a_code_that_finds_and_pays_them(study, client):
+    edit(study, recruitment="open_link")
+    walkers = [Walker(f"/s/{study.slug}/") for _ in range(2)]
+    for walker in walkers:
+        walker.submit()
+    codes = [answer_rightly(walker, 100).finish().page.between("<code>") for walker in walkers]
+    client.force_login(make_member(study))
+    for walker, code in zip(walkers, codes, strict=True):
+        found = client.get(f"/admin/study/{study.slug}/participants/", {"q": code.upper()}).context["rows"]
+        assert list(found) == [walker.participant]
+    assert paste_text(list_bonuses(study, None)[0]) == f"{codes[0]},0.30\n{codes[1]},0.30"
+
+
+@pytest.mark.parametrize(
+    ("page", "further", "told", "shown"),
+    [
+        ("instructions", 0, False, False),
+        ("advice", 0, True, False),
+        ("practice", 0, True, False),
+        ("practice", 1, True, True),
+    ],
+)
+def test_an_early_leaver_is_told_only_of_what_they_met(study, page, further, told, shown):
+    edit(study, study.arms.all(), noise=0.4)
+    walker = enter(study).go_to(page)
+    for _ in range(further):
+        walker.submit()
+    text = walker.withdraw().text
+    assert ("We told you" in text, "We altered" in text or "we altered" in text) == (told, shown)
+
+
+def test_the_withdrawal_page_names_what_is_kept(study):
+    walker = enter(study)
+    assert "includes your Prolific ID" in walker.client.get(walker.path + "withdraw/").text
+
+
+@pytest.mark.parametrize(("arm", "practice"), [({"policy": ECHO}, "on the side that"), ({"noise": 1}, "adding noise")])
+def test_advice_that_can_change_sides_is_approved_owned_up_to_and_scored_as_shown(arm, practice):
+    study = make_study(items=5)
+    edit(study, study.arms.all(), **arm)
+    assert any(check.text.startswith("Ethics") and practice in check.text for check in checklist(study))
+    walker = answer_rightly(enter(study), -60).go_to("debrief")
+    right = sum((trial.advice_shown > 0) == trial.label for trial in Trial.objects.all())
+    assert f"As we showed it to you, it was right {right / 5:.0%} of the time." in walker.page.text
+    assert re.search("change sides|the other side", walker.page.text)
+    assert "true figure" not in walker.page.text
+
+
+def test_the_check_is_answered_with_the_instructions_in_view(study):
+    edit(study, texts={"instructions": "Mind the parity."})
+    text = enter(study).go_to("check").page.text
+    assert all(words in text for words in ("Mind the parity.", "advice from an AI", "Who will advise you"))
+
+
+def test_every_way_to_end_is_in_the_printout_word_for_word(study):
+    def words(html):
+        return " ".join(re.sub(r"<[^>]+>", " ", html).split())
+
+    edit(study, study.arms.all(), policy=PRESETS["paper"].as_dict())
+    pages = [enter(study).submit(form=1), enter(study).finish(source="none").page]
+    pages += [enter(study).go_to(page).withdraw() for page in ("consent", "instructions", "check", "trials")]
+    finisher, leaver = (answer_rightly(enter(study), 100) for _ in range(2))
+    pages += [Walker(leaver.path + "withdraw/").page, leaver.withdraw(), finisher.finish().page]
+    printout = words(render_printout(study))
+    for page in pages:
+        assert words(page.html[page.html.index("<h1") : page.html.index("</main>")]) in printout

@@ -97,7 +97,7 @@ def test_a_norming_study_asks_once_and_never_mentions_advice():
     assert set(PAGES) - set(pages_passed(walker, source="none")) == {"advice", "belief", "ratings"}
     rows = Trial.objects.order_by("position").values_list("position", "advice", "advice_shown", "response_2")
     assert list(rows) == [(position, None, None, None) for position in (1, 2, 3)]
-    assert (walker.participant.state, walker.participant.trials_done) == ("completed", 0)
+    assert (walker.participant.state, walker.participant.trials_done) == ("completed", 3)
     assert not any("advice" in page.text for page in walker.seen[:-2])
 
 

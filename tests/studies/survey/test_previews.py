@@ -90,7 +90,8 @@ def test_the_printout_has_every_page_item_and_debrief(study):
     headings = {page.between('<h1 tabindex="-1">') for page in walker.seen}
     assert [heading for heading in headings if heading not in printout] == []
     assert all(item.text in printout for item in study.items.all())
-    assert printout.count("We altered the confidence") == 1
+    # The debrief, and the withdrawals during and after the trials, of one arm.
+    assert printout.count("We altered the confidence") == 3
     assert "Your Prolific ID" in printout
     assert "Completion code" in render_printout(make_study(advice_source="none", arms=()))
 

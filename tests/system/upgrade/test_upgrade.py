@@ -15,6 +15,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from studies.models import Bonus, Participant, Study
+from studies.services.payment.bonuses import RESTORED, bonuses_due
 from tests.support.api import client_of
 from tests.support.crowd import study_paths
 from tests.support.processes import environment, hacal
@@ -60,6 +61,10 @@ def differences(old, new, place=""):
 def test_the_api_serves_every_value_that_it_served_before(owner):
     api = client_of(owner)
     for path, before in EXPECTED["api"].items():
+        if path.endswith("norming/participants/"):
+            # The release wrongly gave these people no trials.
+            for row in before["results"]:
+                row["trials"] = Participant.objects.get(pseudonym=row["participant"]).trials.count()
         assert differences(before, api.get(path).json(), path) == []
 
 
@@ -91,7 +96,11 @@ def test_existing_studies_neither_explore_nor_keep_items_back():
 
 
 def test_bonuses_keep_their_amounts_and_lists(client, owner):
-    bonuses = Bonus.objects.order_by("pk").values_list("participant__platform_id", "cents", "batch")
+    bonuses = (
+        Bonus.objects.exclude(participant__state="active")
+        .order_by("pk")
+        .values_list("participant__platform_id", "cents", "batch")
+    )
     assert [list(row) for row in bonuses] == EXPECTED["bonuses"]
     paid, exported = Study.objects.get(slug="numbers").bonus_batches.order_by("pk")
     assert (bool(paid.paid_at), exported.paid_at) == (True, None)
@@ -99,6 +108,21 @@ def test_bonuses_keep_their_amounts_and_lists(client, owner):
     lines = [f"{person},{cents / 100:.2f}" for person, cents, batch in EXPECTED["bonuses"] if batch == exported.pk]
     assert len(lines) == 3
     assert "\n".join(lines) in page
+
+
+def test_people_on_the_closing_pages_are_owed_their_bonus_without_coming_back():
+    closing = ("done", "ratings", "about_you", "problems", "debrief")
+    earned = {run["path"].split("/")[3]: run["bonus"] for run in EXPECTED["inside"] if run["page"] in closing}
+    assert earned
+    assert dict(Bonus.objects.filter(participant__state="active").values_list("participant__token", "cents")) == earned
+
+
+def test_a_restore_holds_every_unpaid_bonus_for_review(client, owner):
+    study = Study.objects.get(slug="numbers")
+    ready, held = bonuses_due(study)
+    assert (ready, set(held.values())) == ([], {RESTORED})
+    exported = study.bonus_batches.get(paid_at=None)
+    assert "may have been paid since" in client.get(f"/admin/study/numbers/bonuses/{exported.pk}/").text
 
 
 def test_every_admin_page_opens(client, owner):

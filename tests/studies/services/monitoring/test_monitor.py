@@ -8,6 +8,7 @@ from studies.models import Bonus, Demographics, Feedback, Study
 from studies.services.data.dataset import analysed_trials, data_marker
 from studies.services.monitoring.progress import Census, pace
 from studies.services.monitoring.review import flags
+from studies.services.participation.erasure import erase_participant
 from tests.support.factories import make_participant
 from workers.models import Job, Result
 
@@ -22,7 +23,7 @@ def test_people_are_counted_by_arm_state_and_page_without_previews(study):
     make_participant(study, state="active", page="trials", last_seen_at=long_ago)
     make_participant(study, state="declined", arm=None)
     census = Census(study)
-    assert census.by_arm() == [("baseline", [1, 1, 1, 0, 0, 0, 0]), ("Not assigned", [0, 0, 0, 1, 0, 0, 0])]
+    assert census.by_arm() == [("baseline", [1, 1, 1, 0, 0, 0, 0, 0]), ("Not assigned", [0, 0, 0, 1, 0, 0, 0, 0])]
     pages = {page.label: (page.reached, page.stopped) for page in census.by_page()}
     assert [pages[name] for name in ("Consent", "Practice", "Trials", "Completion")] == [(4, 1), (3, 0), (3, 1), (1, 0)]
 
@@ -68,6 +69,13 @@ def test_excluding_takes_a_reason_and_can_be_undone(client, study, at):
         client.post(path, form)
         counts.append(analysed_trials(study).count())
     assert counts == [2, 0, 2]
+
+
+def test_an_erased_person_cannot_be_excluded_from_a_page_left_open(client, study, at):
+    erase_participant(person := make_participant(study, trials=2))
+    page = client.post(at("participant", person.pseudonym), {"action": "exclude", "reason": "Fast"}, follow=True)
+    assert "nothing to exclude" in page.text
+    assert study.participants.get().exclusion_reason == ""
 
 
 def test_erasing_needs_the_pseudonym_typed_and_dates_the_results(client, study, at):

@@ -78,3 +78,15 @@ def test_several_clicks_at_once_make_one_list(transactional_db):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(click, range(6)))
     assert BonusBatch.objects.count() == 1
+
+
+@pytest.mark.parametrize(("verdict", "standing"), [("paid", "Paid"), ("unpaid", "Due")])
+def test_restored_bonuses_stay_off_the_lists_until_staff_say_what_was_paid(client, owner, study, at, verdict, standing):
+    paid, unknown = owed(study, 10), owed(study, 20)
+    assert bonuses.hold_restored_bonuses() == 2
+    assert "No bonus is ready" in client.post(at("bonuses"), follow=True).text
+    client.post(at("bonuses"), {"paid": paid.pseudonym})
+    client.post(at("bonuses"), {"restored": verdict})
+    assert [bonuses.standing_of(person.bonus) for person in (paid, unknown)] == ["Paid", standing]
+    assert bonuses.bonuses_due(study)[1] == {}
+    assert "any longer" in client.post(at("bonuses"), {"restored": verdict}, follow=True).text

@@ -2,9 +2,10 @@ import pytest
 from django.utils import timezone
 
 from analysis.errors import InputError
-from studies.models import Demographics
+from studies.models import Bonus, Demographics
 from studies.services.data.dataset import analysed_trials
 from studies.services.participation.erasure import erase_participant
+from studies.services.payment.bonuses import bonuses_due
 from studies.services.recruiters.prolific import import_export, status_differences
 from studies.services.recruiters.prolific_export import read_prolific_export
 from tests.support.factories import make_participant
@@ -87,10 +88,51 @@ def test_clashing_rows_are_listed_and_the_rest_go_ahead(study):
     assert all(cause in line for line, cause in zip(matching.for_review, causes, strict=True))
 
 
-def test_a_bad_cell_stops_the_import_and_names_its_row(client, owner, study, at):
-    table = HEADER + row(make_participant(study)) + row(make_participant(study), answers=",old,Male,")
-    page = send(client, at("prolific"), {"table": table.encode()}).text
-    assert "Row 3, column Age" in page and 'name="confirm"' not in page
+def test_an_odd_cell_is_named_and_holds_up_nothing(client, owner, study, at):
+    revoked, odd = make_participant(study), make_participant(study)
+    files = {"table": (HEADER + row(revoked, answers=",CONSENT_REVOKED,,") + row(odd, answers=",old,Male,")).encode()}
+    dry_run = send(client, at("prolific"), files)
+    assert "Row 3, column Age" in dry_run.text
+    send(client, at("prolific"), files, confirm=digest_in(dry_run))
+    assert (study.participants.get(consent_revoked=True), answers(odd)) == (revoked, (None, None, "male"))
+
+
+def test_consent_revoked_under_another_submission_id_is_revoked(client, owner, study, at):
+    person = make_participant(study, trials=3, submission_id="a" * 24)
+    imported(study, HEADER + row(person, "RETURNED", ",CONSENT_REVOKED,,").replace("a" * 24, "b" * 24))
+    assert analysed_trials(study).count() == 0
+    assert "1 person has revoked consent" in client.get(at("prolific")).text
+
+
+@pytest.mark.parametrize("state", ["declined", "active", "turned_away"])
+def test_nothing_but_the_status_is_kept_of_someone_who_never_consented(study, state):
+    person = make_participant(study, state=state, arm=None)
+    imported(study, HEADER + row(person, "RETURNED"))
+    assert (answers(person), study.participants.get().platform_status) == (None, "RETURNED")
+
+
+@pytest.mark.parametrize(
+    "statuses", [("ACTIVE", "APPROVED"), ("AWAITING REVIEW", "RETURNED"), ("REJECTED", "APPROVED"), ("ACTIVE", "NEW")]
+)
+def test_the_later_status_stands_whichever_file_is_imported_last(study, statuses):
+    for order in (statuses, statuses[::-1]):
+        person = make_participant(study)
+        for status in order:
+            imported(study, HEADER + row(person, status))
+        assert study.participants.get(pk=person.pk).platform_status == statuses[1]
+
+
+def test_a_finisher_whom_no_export_lists_is_flagged_and_their_bonus_held(client, owner, study, at):
+    listed, absent = make_participant(study), make_participant(study)
+    for person in (listed, absent):
+        Bonus.objects.create(participant=person, cents=10)
+    assert absent.pseudonym in imported(study, HEADER + row(listed)).for_review[0]
+    ready, held = bonuses_due(study)
+    assert ([owed.participant for owed in ready], [owed.participant for owed in held]) == ([listed.pk], [absent.pk])
+    assert list(status_differences(study)) == [absent]
+    assert "Not in the export" in client.get(at("prolific")).text
+    imported(study, HEADER + row(absent))
+    assert (len(bonuses_due(study)[0]), list(status_differences(study))) == (2, [])
 
 
 def test_undocumented_columns_are_used_where_they_can_be_read(study):
