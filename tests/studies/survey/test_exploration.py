@@ -81,7 +81,8 @@ def test_the_checklist_the_preview_and_the_printout_all_disclose_it(arm, practic
         Walker(private_path(start_preview(study, each))).go_to("debrief").page.text for each in study.arms.all()
     ]
     assert [sentence in text for text in debriefs] == [False, True]
-    assert render_printout(study).count(sentence) == 1
+    # The debrief, and the withdrawals during and after the trials.
+    assert render_printout(study).count(sentence) == 3
 
 
 def test_the_printout_shows_both_extremes():

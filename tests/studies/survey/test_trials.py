@@ -185,12 +185,14 @@ def test_an_answer_takes_at_most_three_statements(study, remembers):
         with CaptureQueriesContext(connection) as statements:
             walker.submit()
         counts.setdefault(page, []).append(
-            sum(not str(query["sql"]).startswith(("BEGIN", "COMMIT")) for query in statements)
+            sum(not str(query["sql"]).startswith(("BEGIN", "COMMIT", "SAVEPOINT", "RELEASE")) for query in statements)
         )
     # PostgreSQL writes a trial and its participant in one statement, and SQLite in two.
-    assert counts["trials"] == [(connection.vendor == "sqlite") + (1 if remembers else 2)] * 6
-    # Finishing is no answer: it scores the trials and writes the bonus.
-    assert all(1 <= count <= 3 for page in counts.keys() - {"debrief"} for count in counts[page]), counts
+    *trials, last = counts.pop("trials")
+    assert trials == [(connection.vendor == "sqlite") + (1 if remembers else 2)] * 5
+    # The last answer also scores the trials and writes the bonus.
+    assert last == trials[0] + 2
+    assert all(1 <= count <= 3 for page in counts for count in counts[page]), counts
 
 
 @pytest.mark.django_db(transaction=True)
