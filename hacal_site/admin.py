@@ -14,6 +14,8 @@ from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defin
 from rest_framework.authtoken.models import Token
 
 from hacal_site.http.health import check_parts
+from studies.models import Study
+from studies.services.design.links import end_links_of
 
 # DRF's own page lists everybody's key.
 admin.site.unregister([TokenProxy, User])
@@ -25,6 +27,13 @@ class StaffAdmin(UserAdmin):
         """The page that confirms a deletion gives only counts, since its list would print the user's key."""
         _, *rest = super().get_deleted_objects(objs, request)
         return [str(user) for user in objs], *rest
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        """A former superuser loses every study that they are not a member of."""
+        super().save_model(request, obj, form, change)
+        if "is_superuser" in form.changed_data and not obj.is_superuser:
+            for link in end_links_of(obj, Study.objects.exclude(memberships__user=obj), request.user):
+                messages.warning(request, f"{obj} belongs to {link.study}, so this link has ended: {link}.")
 
 
 def system_page(request: HttpRequest) -> HttpResponse:

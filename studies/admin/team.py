@@ -1,13 +1,15 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.models import User
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
 from studies.admin.page import FormPage, StudyPage
 from studies.models import Role
 from studies.services.access import has_role
+from studies.services.design.links import end_link, links_to
 from studies.services.team import set_role
 
 
@@ -23,13 +25,24 @@ class TeamPage(FormPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         members = self.study.memberships.select_related("user").order_by("-role", "user__username")
-        return super().get_context_data(members=members, **kwargs)
+        links = links_to(self.study) if self.can_change else []
+        return super().get_context_data(members=members, links=links, **kwargs)
+
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if "end_link" not in request.POST:
+            return super().post(request)
+        for link in links_to(self.study):
+            if link.key == request.POST["end_link"]:
+                end_link(link, request.user)
+        return self.done("The link is ended.")
 
     def make_form(self, *sent: Any) -> MemberForm:
         return MemberForm(*sent)
 
     def submit(self, form: MemberForm) -> HttpResponse:
-        set_role(self.study, form.cleaned_data["member"], form.cleaned_data["role"] or None, self.request.user)
+        member = form.cleaned_data["member"]
+        for link in set_role(self.study, member, form.cleaned_data["role"] or None, self.request.user):
+            messages.warning(self.request, f"{member} belongs to {link.study}, so this link has ended: {link}.")
         if not has_role(self.request.user, self.study, Role.VIEWER):
             return redirect("admin:index")
         return self.done("The team is changed.")

@@ -1,6 +1,5 @@
 """Making, changing and deleting studies."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -9,10 +8,11 @@ from django.db.models import ProtectedError
 from analysis.errors import InputError
 from studies.models import Arm, Item, Membership, Role, Study, Trial
 from studies.protocol.spec import parse_protocol
-from studies.services.access import Visitor, related_studies
+from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import changing, is_frozen, lock_study, validate, values_of
 from studies.services.design.arms import save_arm
+from studies.services.design.links import set_links
 from studies.services.design.starting_designs import DEFAULT_DESIGN, starting_design
 from studies.services.design.study_settings import (
     ARM_FIELDS,
@@ -85,17 +85,7 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
         if fields.keys() & KEPT_BACK_SETTINGS:
             choose_kept_back(current)
         for name, chosen in links.items():
-            _set_links(current, name, chosen, user)
-
-
-def _set_links(study: Study, name: str, chosen: Iterable[Study], user: Visitor | None) -> None:
-    offered, wanted = set(related_studies(study, user)), set(chosen)
-    links = getattr(study, name)
-    if wanted - offered - set(links.all()):
-        raise InputError(f"A {study.kind} study can be linked only to other {study.kind} studies that you belong to.")
-    # Keep any link to a study that this user cannot see.
-    links.remove(*offered - wanted)
-    links.add(*wanted)
+            set_links(current, name, chosen, user)
 
 
 @transaction.atomic
