@@ -5,6 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from studies.models import Study
+from studies.services.data.staging import discard_abandoned_imports
 from workers.handlers import HANDLERS
 from workers.models import Job, Prediction
 from workers.models.job import JobState
@@ -18,6 +19,7 @@ def sweep() -> None:
     recover_jobs()
     retrain_where_due()
     analyse_complete_validations()
+    discard_abandoned_imports()
 
 
 def recover_jobs() -> None:

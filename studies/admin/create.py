@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.generic import FormView
@@ -12,7 +11,7 @@ from analysis.errors import InputError
 from analysis.tables.trial_table import read_trials
 from studies.admin.forms.study import NewStudyForm, StudyFileForm, TrialTableForm
 from studies.models import Study
-from studies.services.data.trial_import import new_imported_study, store_trials
+from studies.services.data.trial_import import deleted_on_failure, new_imported_study, store_trials
 from studies.services.design.editing import create_study
 from studies.services.design.study_file import import_study
 
@@ -62,7 +61,7 @@ class ImportTrialsPage(NewStudyPage):
     def create(self, **given: Any) -> Study:
         table, options = given.pop("table"), {name: given.pop(name) or None for name in ("scale", "positive_label")}
         trials = read_trials(table.read(), table.name, **options)
-        with transaction.atomic():
-            study = new_imported_study(self.request.user, **given)
+        study = new_imported_study(self.request.user, **given)
+        with deleted_on_failure(study):
             store_trials(study, trials, self.request.user)
         return study

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from pydantic import Field
@@ -60,8 +60,7 @@ class Studies(ReadOnlyModelViewSet[Study]):
             raise PermissionDenied("Only staff can make a study.")
         wanted = NewStudy.of(request)
         try:
-            with transaction.atomic():
-                study = new_imported_study(request.user, wanted.slug, wanted.kind, wanted.title)
+            study = new_imported_study(request.user, wanted.slug, wanted.kind, wanted.title)
             return Response(StudySerializer(study).data, status=201)
         except (InputError, IntegrityError):
             if own := studies_for(request.user, Role.EDITOR).filter(slug=wanted.slug, kind=wanted.kind).first():

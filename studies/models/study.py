@@ -90,6 +90,16 @@ class Scope(models.TextChoices):
     THESE_ITEMS = "these-items", "These items only"
 
 
+class StudyManager(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(staged_at=None)
+
+
+class StagingManager(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().exclude(staged_at=None)
+
+
 class Study(models.Model):
     slug = models.SlugField(unique=True, help_text="The short name in the study's link.")
     title = models.CharField(max_length=200, help_text="Participants see this.")
@@ -100,6 +110,8 @@ class Study(models.Model):
     revision = models.PositiveIntegerField(default=0, editable=False)
     # Shuffles the deck that items are dealt from. It is private, since hands would reveal the order of arrival.
     deck_seed = models.BigIntegerField(default=random_seed, editable=False)
+    # Set only on a hidden study that holds an unfinished import: when the import last wrote to it.
+    staged_at = models.DateTimeField(null=True, editable=False)
 
     protocol = models.JSONField(default=default_protocol)
     question = models.CharField(max_length=300, blank=True, help_text="Asked in every trial, unless its item has one.")
@@ -143,6 +155,9 @@ class Study(models.Model):
     retrain_every = models.PositiveIntegerField(
         null=True, blank=True, help_text="Retrain after this many more people have finished. Empty for never."
     )
+
+    objects = StudyManager()
+    staging = StagingManager()
 
     class Meta:
         verbose_name_plural = "studies"

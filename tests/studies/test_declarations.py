@@ -15,7 +15,7 @@ def fields_of(model):
 
 def test_every_field_of_a_study_is_declared_as_a_setting():
     names = [setting.name for setting in SETTINGS]
-    assert sorted(names) == sorted(fields_of(Study) - {"status", "created_at", "revision", "deck_seed"})
+    assert sorted(names) == sorted(fields_of(Study) - {"status", "created_at", "revision", "deck_seed", "staged_at"})
 
 
 def test_the_study_file_has_every_field_of_an_arm_and_an_item():

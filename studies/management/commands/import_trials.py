@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from typing import Any
-
-from django.db import transaction
 
 from analysis.cli.options import add_reader_options, trials_from
 from studies.management import base
-from studies.services.data.trial_import import store_trials, study_for_import
+from studies.models import Study
+from studies.services.data.trial_import import deleted_on_failure, store_trials, study_for_import
 
 
 class Command(base.Command):
@@ -18,6 +18,8 @@ class Command(base.Command):
 
     def handle(self, study: str, simulated: bool, **options: Any) -> None:
         trials = trials_from(options)
-        with transaction.atomic():
-            added = store_trials(study_for_import(study, simulated), trials)
+        existed = Study.objects.filter(slug=study).exists()
+        target = study_for_import(study, simulated)
+        with nullcontext() if existed else deleted_on_failure(target):
+            added = store_trials(target, trials)
         self.stdout.write(f"Added {added:,} of the file's {len(trials):,} trials to the study {study}.")

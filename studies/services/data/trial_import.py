@@ -1,23 +1,31 @@
-"""Store trials that were collected elsewhere. Repeating an import adds nothing."""
+"""Store trials that were collected elsewhere. An import is all or nothing, and repeating it adds nothing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 
 import polars as pl
 from django.db import connection, transaction
-from django.db.models import Count, OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Subquery
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
+from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, Participant, Study, Trial
-from studies.models.participant import ParticipantQuerySet, State
+from studies.models.participant import State
 from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
-from studies.services.data.dataset import trial_frame
-from studies.services.design.editing import new_study
+from studies.services.data import staging
+from studies.services.data.import_plan import ImportPlan, known_people, named_people, plan_import
+from studies.services.design.editing import delete_study, new_study
 
-NAMES_IN_A_QUERY = 900
+# SQLite allows 32,766 values in a statement.
+ROWS_IN_A_STATEMENT = 2_000
+ATTEMPTS = 3
 
 
+@transaction.atomic
 def new_imported_study(user: Visitor | None, slug: str, kind: str, title: str = "") -> Study:
     """A study to hold imported trials. It is closed, since it has no survey."""
     return new_study(user, "Created the study", slug=slug, title=title or slug, kind=kind, status=Status.CLOSED)
@@ -31,84 +39,121 @@ def study_for_import(slug: str, simulated: bool = False) -> Study:
     return study
 
 
-@transaction.atomic
+@contextmanager
+def deleted_on_failure(study: Study) -> Iterator[None]:
+    """For a study that was made for one import. It stays if another import has filled it meanwhile."""
+    try:
+        yield
+    except BaseException:
+        with suppress(InputError):
+            delete_study(study)
+        raise
+
+
 def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> int:
-    """Add the trials that the study lacks, and return how many. Nothing stored is ever overwritten."""
-    lock_study(study)
+    """Add the trials that the study lacks, and return how many. Nothing stored is ever overwritten.
+
+    Do not call this inside a transaction, which on SQLite would make participants wait for the whole import.
+    """
+    _refuse_if_surveyed(study)
+    names = trials.table["participant"].unique()
+    for _ in range(ATTEMPTS):
+        with suppress(_PlanOutdated):
+            if _fits_one_transaction(study, trials, names):
+                return _store_at_once(study, trials, names, user)
+            return _store_in_turns(study, trials, names, user)
+    raise InputError("The file's people kept changing during the import, so nothing was stored. Try again.")
+
+
+class _PlanOutdated(Exception):
+    """Someone in the file was erased, or given more trials, while the import was being staged."""
+
+
+def _fits_one_transaction(study: Study, trials: Trials, names: pl.Series) -> bool:
+    """PostgreSQL locks only this study. On SQLite, reading the people's stored trials takes time too."""
+    if connection.vendor == "postgresql":
+        return True
+    if len(names) > staging.PEOPLE_IN_A_TURN:
+        return False
+    stored = sum(named_people(study, names).values_list("trials_done", flat=True))
+    return stored + len(trials) <= staging.TRIALS_IN_A_TURN
+
+
+@transaction.atomic
+def _store_at_once(study: Study, trials: Trials, names: pl.Series, user: Visitor | None) -> int:
+    _refuse_if_surveyed(lock_study(study))
+    # Locked, so that nobody is erased while their trials are being added.
+    list(named_people(study, names).select_for_update().values_list("pk"))
+    plan = plan_import(study, trials.table)
+    _write(study, plan.people, plan.trials, nullcontext)
+    return _finish(study, plan, user)
+
+
+def _store_in_turns(study: Study, trials: Trials, names: pl.Series, user: Visitor | None) -> int:
+    plan = plan_import(study, trials.table)
+    if plan.people.is_empty():
+        return 0
+    with staging.staging_study() as stage:
+        # Someone whom the study already has gets a stand-in, who holds their new rows until the hand-over.
+        everyone_new = plan.people.with_columns(key=pl.lit(None, pl.Int64))
+        staged = _write(stage, everyone_new, plan.trials, partial(staging.turn, stage))
+        with staging.turn(stage):
+            _refuse_if_surveyed(study)
+            if not known_people(study, names).equals(plan.known):
+                raise _PlanOutdated
+            _hand_over(stage, study, plan.people.with_columns(stand_in=staged).drop_nulls("key"))
+            return _finish(study, plan, user)
+
+
+def _refuse_if_surveyed(study: Study) -> None:
     if study.items.exists():
         raise InputError(f"The study {study} has a survey of its own. Import into a new study, and pool the two.")
-    _store_people(study, trials.table, _store_arms(study, trials.table))
-    # People who withdrew stay withdrawn when their file is imported again.
-    people = _named_in(trials.table, study).consenting()
-    # Locked, so that nobody is erased while their trials are being added.
-    keys = list(people.select_for_update().values_list("platform_id", "pk"))
-    table = trials.table.rename({"participant": "name"}).join(
-        pl.DataFrame(keys, {"name": pl.String, "participant": pl.Int64}, orient="row"), on="name", maintain_order="left"
-    )
-    _store_demographics(people, table)
-    new = _not_yet_stored(people, table)
-    if new.height:
-        _insert(new)
-        finished = Trial.objects.filter(participant=OuterRef("pk")).values("participant").annotate(n=Count("pk"))
-        people.update(trials_done=Subquery(finished.values("n")))
-        log_action(study, user, f"Imported {new.height:,} trials")
-    return new.height
 
 
-def _named_in(table: pl.DataFrame, study: Study) -> ParticipantQuerySet:
-    """Only the people that the table names, to keep a small upload cheap. If it names very many, everyone."""
-    names, people = table["participant"].unique(), study.participants.counted()
-    return people.filter(platform_id__in=names.to_list()) if len(names) <= NAMES_IN_A_QUERY else people
+def _write(
+    study: Study, people: pl.DataFrame, trials: pl.DataFrame, turn: Callable[[], AbstractContextManager[None]]
+) -> pl.Series:
+    """Write each part inside `turn`, and return the people's keys."""
+    with turn():
+        arms = _store_arms(study, trials["arm"].unique(maintain_order=True).to_list())
+    keys = []
+    for part in people.iter_slices(staging.PEOPLE_IN_A_TURN):
+        with turn():
+            keys += _store_people(study, part, arms)
+    people = people.select("name", participant=pl.Series(keys, dtype=pl.Int64))
+    for part in trials.join(people, on="name", maintain_order="left").iter_slices(staging.TRIALS_IN_A_TURN):
+        with turn():
+            _insert_trials(part)
+    return people["participant"]
 
 
-def _store_arms(study: Study, table: pl.DataFrame) -> dict[str, int]:
-    names = [name for name in table["arm"].unique(maintain_order=True) if name]
-    Arm.objects.bulk_create((Arm(study=study, name=name, policy=None) for name in names), ignore_conflicts=True)
+def _store_arms(study: Study, names: list[str]) -> dict[str, int]:
+    Arm.objects.bulk_create((Arm(study=study, name=name, policy=None) for name in names if name), ignore_conflicts=True)
     return dict(study.arms.values_list("name", "pk"))
 
 
-def _store_people(study: Study, table: pl.DataFrame, arms: dict[str, int]) -> None:
-    known = set(_named_in(table, study).values_list("platform_id", flat=True))
-    first_rows = table.unique("participant", keep="first", maintain_order=True)
-    Participant.objects.bulk_create(
-        Participant(study=study, platform_id=name, arm_id=arms.get(arm), is_imported=True, state=State.COMPLETED)
-        for name, arm in first_rows.select("participant", "arm").iter_rows()
-        if name not in known
+def _store_people(study: Study, people: pl.DataFrame, arms: dict[str, int]) -> list[int]:
+    fields, rows = list(DEMOGRAPHIC_SCHEMA), people.to_dicts()
+    imported = partial(Participant, study=study, is_imported=True, state=State.COMPLETED)
+    new = Participant.objects.bulk_create(
+        imported(platform_id=row["name"], arm_id=arms.get(row["arm"]), trials_done=row["added"])
+        for row in rows
+        if row["key"] is None
     )
-
-
-def _store_demographics(people: QuerySet[Participant], table: pl.DataFrame) -> None:
-    fields = list(DEMOGRAPHIC_SCHEMA)
-    stored = Demographics.objects.filter(participant__in=people).in_bulk()
-    changed = []
-    given = table.group_by("participant", "name", maintain_order=True).agg(pl.col(fields).drop_nulls().unique())
-    for row in given.iter_rows(named=True):
-        person = stored.get(row["participant"]) or Demographics(participant_id=row["participant"])
-        for field in fields:
-            if len({*row[field], getattr(person, field)} - {None}) > 1:
-                raise InputError(f"Participant {row['name']!r} has two values of {field}. A study keeps one a person.")
-        if missing := [field for field in fields if row[field] and getattr(person, field) is None]:
-            for field in missing:
-                setattr(person, field, row[field][0])
-            changed.append(person)
+    new_keys = {person.platform_id: person.pk for person in new}
+    keys = [row["key"] or new_keys[row["name"]] for row in rows]
+    demographics = (
+        Demographics(participant_id=key, **{field: row[field] for field in fields})
+        for key, row in zip(keys, rows, strict=True)
+        if row["has_new_demographics"]
+    )
     Demographics.objects.bulk_create(
-        changed, update_conflicts=True, unique_fields=["participant"], update_fields=fields
+        demographics, update_conflicts=True, unique_fields=["participant"], update_fields=fields
     )
+    return keys
 
 
-def _not_yet_stored(people: QuerySet[Participant], table: pl.DataFrame) -> pl.DataFrame:
-    stored = trial_frame(Trial.objects.filter(participant__in=people))
-    clashes = table.join(stored, on=TRIAL_KEY, how="semi").join(stored, on=list(TRIAL_SCHEMA), how="anti")
-    if clashes.height:
-        clash = clashes.row(0, named=True)
-        raise InputError(
-            f"Participant {clash['name']!r} already has a different trial at position {clash['position']}. "
-            "Give new people new ids and new trials new positions, or import into another study."
-        )
-    return table.join(stored, on=TRIAL_KEY, how="anti", maintain_order="left")
-
-
-def _insert(table: pl.DataFrame) -> None:
+def _insert_trials(table: pl.DataFrame) -> None:
     """Plain SQL, since building a model for each row costs several times as much while the study is locked."""
     rows = (
         table.select(*TRIAL_SCHEMA, *DRAW_SCHEMA)
@@ -117,9 +162,37 @@ def _insert(table: pl.DataFrame) -> None:
     )
     target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, rows.columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        for part in rows.iter_slices():
-            if connection.vendor == "postgresql":
-                with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
-                    copy.write(part.write_csv(include_header=False, quote_style="non_numeric"))
-            else:
-                cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * rows.width)})", part.rows())
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+                copy.write(rows.write_csv(include_header=False, quote_style="non_numeric"))
+            return
+        # Many rows to a statement, since a busy process makes each statement wait its turn to run Python.
+        for part in rows.iter_slices(ROWS_IN_A_STATEMENT):
+            values = ", ".join([f"({', '.join(['%s'] * part.width)})"] * part.height)
+            cursor.execute(f"INSERT INTO {target} VALUES {values}", [cell for row in part.iter_rows() for cell in row])
+
+
+def _hand_over(stage: Study, study: Study, returning: pl.DataFrame) -> None:
+    """Move the new people into the study, and each stand-in's rows to the person that they stand for."""
+    _store_arms(study, list(stage.arms.values_list("name", flat=True)))
+    staged_name = Arm.objects.filter(pk=OuterRef(OuterRef("arm"))).values("name")
+    namesake = study.arms.filter(name=Subquery(staged_name)).values("pk")
+    newcomers = stage.participants.exclude(platform_id__in=study.participants.counted().values("platform_id"))
+    newcomers.update(study=study, arm=Subquery(namesake))
+    pairs = returning.select("key", "stand_in").rows()
+    move = "SET participant_id = %s WHERE participant_id = %s"
+    with connection.cursor() as cursor:
+        cursor.executemany(f"UPDATE {Trial._meta.db_table} {move}", pairs)
+        # A stand-in's demographics include all that was stored, so they replace it.
+        cursor.executemany(f"UPDATE OR REPLACE {Demographics._meta.db_table} {move}", pairs)
+
+
+def _finish(study: Study, plan: ImportPlan, user: Visitor | None) -> int:
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"UPDATE {Participant._meta.db_table} SET trials_done = trials_done + %s WHERE id = %s",
+            plan.people.drop_nulls("key").select("added", "key").rows(),
+        )
+    if added := plan.trials.height:
+        log_action(study, user, f"Imported {added:,} trials")
+    return added
