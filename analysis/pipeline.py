@@ -42,7 +42,7 @@ class Analysis:
 def analyse(
     trials: Trials, settings: Settings, progress: Progress, *, reuse: tuple[Training, bytes] | None = None
 ) -> Analysis:
-    """`reuse` is the summary and weights of a model that was trained on the same trials, with like settings."""
+    """`reuse` is the summary and weights of a model that was trained on the same trials, in the same way."""
     progress(0, "Loading torch")
     from analysis.behaviour.fitting.training import train  # noqa: PLC0415
     from analysis.behaviour.optimising.optimisation import optimise  # noqa: PLC0415

@@ -40,7 +40,7 @@ class Settings(BaseModel):
     midpoint: Literal["half", "wrong"] = Field("half", description="How accuracy scores an answer at the midpoint.")
 
     def trains_like(self, other: "Settings") -> bool:
-        """Whether a model trained under the other settings serves these too."""
+        """Whether a model that was trained with the other settings can be reused with these."""
         return all(
             getattr(self, name) == getattr(other, name)
             for name in ("model", "seed", "randomised", "activation_threshold", "midpoint")

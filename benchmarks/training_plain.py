@@ -43,14 +43,14 @@ def main(path: Path) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     torch.optim.Adam([torch.zeros(1)])  # its first use loads much of torch, which is no part of training
-    trials, design = read_trials(path.read_bytes(), path.name), Paper()
+    trials, architecture = read_trials(path.read_bytes(), path.name), Paper()
     seen = Observations.of(trials, Settings().activation_threshold)
     stopping = torch.from_numpy(splits.groups(trials.participants, HELD_OUT_ONE_IN, 0)[seen.person] == 0)
     activation, change = torch.zeros(2, len(trials))
     started = time.process_time()
     for part in splits.fold_parts(trials.participants, 0).values():
         known = torch.from_numpy(part.people[seen.person])
-        inputs = design.features(seen.situation, design.context(seen, design.norms(seen, known)))
+        inputs = architecture.features(seen.situation, architecture.context(seen, architecture.norms(seen, known)))
         inputs = (inputs - inputs[known].mean(0)) / inputs[known].std(0).clamp(min=1e-6)
         for predicted, rows, targets, criterion in (
             (activation, known, seen.activated.float(), nn.BCEWithLogitsLoss()),

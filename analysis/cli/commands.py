@@ -44,13 +44,13 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def main(argv: Sequence[str]) -> int:
     options = _parser().parse_args(argv)
-    # Torch and matplotlib load a great many objects that never die. Searching them for garbage cost a sixth of a run.
+    # Torch and matplotlib load many long-lived objects. Frequent garbage collection over them costs a sixth of a run.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     try:
         options.run(options)
     except BrokenPipeError:
-        # The reader has had enough, as `head` does. Python would fail again on flushing at exit.
+        # The reader closed the pipe, as `head` does. Without this, Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except InputError as error:
         return _fail(options, str(error))
@@ -134,7 +134,7 @@ def _analyse(options: Namespace) -> None:
         cost_cents=options.cost,
         budget_cents=options.budget,
     )
-    # Before the long work, so that a folder that cannot be made wastes none of it.
+    # Make the folder first, so that a bad path is reported before the long work.
     options.out.mkdir(parents=True, exist_ok=True)
     with _progress_bar() as progress:
         analysis = analyse(trials, settings, part_of(progress, 0, ANALYSIS_SHARE))

@@ -51,7 +51,7 @@ def permutation_test(
     shuffled = _shuffled_t(arm, residuals, permutations, np.random.default_rng(seed))
     p_value = (1 + (shuffled >= np.abs(difference / error) * (1 - 1e-9)).sum(axis=0)) / (1 + permutations)
 
-    # Part of the arm's effect went to the covariates, as far as they predict the arm. This gives it back.
+    # Covariates that correlate with the arm absorb part of its effect. Dividing by this restores it (Frisch and Waugh).
     unexplained = arm @ _adjusted(arm[:, None], before, controls) / (size * (people - size) / people)
     unexplained = np.where(unexplained > 1e-9, unexplained, np.nan)
     estimate = difference[0] / unexplained

@@ -1,8 +1,8 @@
-"""Correct a model's expected scores by how far they miss the real ones in like situations.
+"""Correct a model's expected scores by how far they miss the real ones in similar situations.
 
-A network is fitted to answers, but a policy is judged on scores such as log loss, which hang on the rare extreme
-answer. Whatever a model gets wrong there, an optimiser finds and calls a gain, and both halves of the people agree.
-So the misses are smoothed over first answer and advice, and added back to every prediction.
+A network is fitted to answers, but a policy is judged on scores such as log loss, which depend heavily on rare
+extreme answers. An optimiser would mistake any error there for a gain, and cross-fitting would not reveal it, since
+both halves share the error. So the misses are smoothed over first answer and advice, and added to every prediction.
 """
 
 import numpy as np
@@ -16,8 +16,8 @@ from analysis.behaviour.models.observations import Situation, tensor
 FIRST_KNOTS = np.array([0, 0.25, 0.5, 0.7, 0.87, 1])
 CONFIDENCE_KNOTS = np.array([0, 0.2, 0.4, 0.6, 0.75, 0.87, 0.95, 1])
 SHAPE = (2, len(FIRST_KNOTS), len(CONFIDENCE_KNOTS))  # advice that agrees or not, first answer, confidence
-# The cost, in trials, of a step between neighbouring knots and of a bend along the confidence. The first levels the
-# correction off beyond the data. The second irons out ripples of noise, in which the optimiser would settle.
+# Penalties, in trials, on the first and second differences between knots. The first keeps the correction level beyond
+# the data. The second smooths out noise, which would give the optimiser false local optima.
 STEP_COST, BEND_COST = 2.0, 40.0
 
 

@@ -1,4 +1,4 @@
-"""The one trainer: Adam on a stack of networks, each with its own rows, random stream and early stop."""
+"""Adam on a stack of networks, each with its own rows, random stream and early stop."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -75,7 +75,7 @@ def _batches(member: Member, steps: int, batch: int) -> NDArray[np.int64]:
 
 
 class Adam:
-    """Adam with decoupled weight decay. Unlike torch's own, it lets a network leave, and loads no compiler."""
+    """Adam with decoupled weight decay. Unlike torch's own, it can drop finished networks, and starts quickly."""
 
     def __init__(self, weights: Tensor, recipe: Recipe) -> None:
         self.weights, self.recipe, self.steps = weights, recipe, 0

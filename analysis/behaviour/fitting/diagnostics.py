@@ -61,12 +61,12 @@ def _r2(wanted: Floats, squared_errors: Floats, clusters: Clusters) -> Estimate:
 
 def baselines(seen: Observations, clusters: Clusters, fold: NDArray[np.int64]) -> list[Scores]:
     """Logistic and linear regression on the paper's features, and the training mean, in the model's own folds."""
-    design, activated, change = Paper(), seen.activated.numpy(), seen.change.numpy()
+    architecture, activated, change = Paper(), seen.activated.numpy(), seen.change.numpy()
     activation, linear, constant = np.ones((3, len(fold)))
     for index in np.unique(fold):
         training, test = fold != index, fold == index
-        context = design.context(seen, design.norms(seen, torch.from_numpy(training)))
-        features = design.features(seen.situation, context).double().numpy()
+        context = architecture.context(seen, architecture.norms(seen, torch.from_numpy(training)))
+        features = architecture.features(seen.situation, context).double().numpy()
         features = StandardScaler().fit(features[training]).transform(features)
         if not activated[training].all():
             classifier = LogisticRegression(solver="newton-cholesky").fit(features[training], activated[training])

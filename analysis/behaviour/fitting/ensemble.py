@@ -12,45 +12,48 @@ from torch import Tensor
 from analysis.behaviour.fitting.descent import Member, fit
 from analysis.behaviour.fitting.splits import Part
 from analysis.behaviour.models.adaptive import Adaptive
-from analysis.behaviour.models.interface import Design, Forecast, Norms
+from analysis.behaviour.models.interface import Architecture, Forecast, Norms
 from analysis.behaviour.models.networks import Recipe, forward
 from analysis.behaviour.models.observations import Observations, Situation
 from analysis.behaviour.models.paper import Paper
 from analysis.errors import TooLittleData
 from analysis.settings import Progress, part_of
 
-DESIGNS: dict[str, Design] = {"adaptive": Adaptive(), "paper": Paper()}
+ARCHITECTURES: dict[str, Architecture] = {"adaptive": Adaptive(), "paper": Paper()}
 FARTHEST = 8  # standard deviations
 
 
 @dataclass(frozen=True)
 class Ensemble:
-    design: Design
-    state: Norms  # the design's norms, the features' "centre" and "gain", and both stacks of weights
+    architecture: Architecture
+    state: Norms  # the architecture's norms, the features' "centre" and "gain", and both stacks of weights
 
     def __len__(self) -> int:
         return len(self.state["activation"])
 
     def context(self, seen: Observations) -> Tensor:
-        return self.design.context(seen, self.state)
+        return self.architecture.context(seen, self.state)
 
     def forecast(self, situation: Situation, context: Tensor) -> Forecast:
-        inputs = _scaled(_features(self.design, situation, context), self.state).expand(len(self), -1, -1)
+        inputs = _scaled(_features(self.architecture, situation, context), self.state).expand(len(self), -1, -1)
         activation, integration = (
             forward(recipe.sizes(inputs.shape[2]), self.state[name], inputs)
-            for name, recipe in (("activation", self.design.activation), ("integration", self.design.integration))
+            for name, recipe in (
+                ("activation", self.architecture.activation),
+                ("integration", self.architecture.integration),
+            )
         )
-        return self.design.forecast(situation, activation, integration, self.state)
+        return self.architecture.forecast(situation, activation, integration, self.state)
 
 
 def fit_ensembles(
-    design: Design, seen: Observations, parts: Mapping[str, Part], progress: Progress
+    architecture: Architecture, seen: Observations, parts: Mapping[str, Part], progress: Progress
 ) -> dict[str, Ensemble]:
     """An ensemble for each part. All their activation networks train as one stack, and so do the integration ones."""
     prepared = []
     for part in parts.values():
         progress(0, "Preparing the trials")
-        prepared.append(_prepare(design, seen, torch.from_numpy(part.people[seen.person])))
+        prepared.append(_prepare(architecture, seen, torch.from_numpy(part.people[seen.person])))
     states, tables = [state for state, _ in prepared], torch.stack([table for _, table in prepared])
     del prepared
 
@@ -64,9 +67,9 @@ def fit_ensembles(
         for state, own in zip(states, weights.split([part.members for part in parts.values()]), strict=True):
             state[name] = own.clone()
 
-    fit_stack("activation", design.activation, np.ones(len(seen.person), dtype=bool), 0)
-    fit_stack("integration", design.integration, seen.activated.numpy(), 0.5)
-    return {name: Ensemble(design, state) for name, state in zip(parts, states, strict=True)}
+    fit_stack("activation", architecture.activation, np.ones(len(seen.person), dtype=bool), 0)
+    fit_stack("integration", architecture.integration, seen.activated.numpy(), 0.5)
+    return {name: Ensemble(architecture, state) for name, state in zip(parts, states, strict=True)}
 
 
 def dump(ensembles: Mapping[str, Ensemble]) -> bytes:
@@ -75,27 +78,27 @@ def dump(ensembles: Mapping[str, Ensemble]) -> bytes:
     )
 
 
-def load(design: Design, weights: bytes) -> dict[str, Ensemble]:
+def load(architecture: Architecture, weights: bytes) -> dict[str, Ensemble]:
     ensembles: dict[str, Ensemble] = {}
     for path, value in safetensors.torch.load(weights).items():
         name, key = path.split("/")
-        ensembles.setdefault(name, Ensemble(design, {})).state[key] = value.clone()
+        ensembles.setdefault(name, Ensemble(architecture, {})).state[key] = value.clone()
     return ensembles
 
 
-def _prepare(design: Design, seen: Observations, training: Tensor) -> tuple[Norms, Tensor]:
+def _prepare(architecture: Architecture, seen: Observations, training: Tensor) -> tuple[Norms, Tensor]:
     """The norms and scaling of one part, and every trial's scaled features followed by its targets."""
-    state = design.norms(seen, training)
-    features = _features(design, seen.situation, design.context(seen, state))
+    state = architecture.norms(seen, training)
+    features = _features(architecture, seen.situation, architecture.context(seen, state))
     spread, centre = torch.std_mean(features[training], 0)
-    # A feature that never varied in training has untrained weights, so it is silenced.
-    wanted = torch.cat([design.spread, torch.ones(seen.situation.exposure.shape[1])])
+    # A feature that never varied in training has untrained weights, so it is set to zero.
+    wanted = torch.cat([architecture.spread, torch.ones(seen.situation.exposure.shape[1])])
     state |= {"centre": centre, "gain": torch.where(spread > 1e-5, wanted / spread, 0)}
-    return state, torch.column_stack([_scaled(features, state), design.targets(seen, state)])
+    return state, torch.column_stack([_scaled(features, state), architecture.targets(seen, state)])
 
 
-def _features(design: Design, situation: Situation, context: Tensor) -> Tensor:
-    return torch.column_stack([design.features(situation, context), situation.exposure])
+def _features(architecture: Architecture, situation: Situation, context: Tensor) -> Tensor:
+    return torch.column_stack([architecture.features(situation, context), situation.exposure])
 
 
 def _scaled(features: Tensor, state: Norms) -> Tensor:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from analysis.behaviour.fitting import diagnostics, splits
-from analysis.behaviour.fitting.ensemble import DESIGNS, Ensemble, dump, fit_ensembles
+from analysis.behaviour.fitting.ensemble import ARCHITECTURES, Ensemble, dump, fit_ensembles
 from analysis.behaviour.fitting.replay import Replay
 from analysis.behaviour.fitting.threads import one_thread
 from analysis.behaviour.models.observations import Observations
@@ -54,7 +54,7 @@ class PolicyData:
         )
 
     def fit(self, settings: Settings, progress: Progress) -> dict[str, Ensemble]:
-        return fit_ensembles(DESIGNS[settings.model], self.seen, self.halves, progress)
+        return fit_ensembles(ARCHITECTURES[settings.model], self.seen, self.halves, progress)
 
 
 def train(trials: Trials, settings: Settings, progress: Progress) -> Trained:
@@ -82,11 +82,11 @@ def _train(trials: Trials, data: PolicyData, settings: Settings, progress: Progr
     folds = splits.fold_parts(trials.participants, settings.seed)
 
     started = time.process_time()
-    ensembles = fit_ensembles(DESIGNS[settings.model], seen, folds, part_of(progress, 0, 0.45))
+    ensembles = fit_ensembles(ARCHITECTURES[settings.model], seen, folds, part_of(progress, 0, 0.45))
     for_policy = data.fit(settings, part_of(progress, 0.45, 0.7))
     paper = {}
     if settings.model != "paper":
-        paper = fit_ensembles(DESIGNS["paper"], seen, folds, part_of(progress, 0.7, 0.9))
+        paper = fit_ensembles(ARCHITECTURES["paper"], seen, folds, part_of(progress, 0.7, 0.9))
     cpu_seconds = time.process_time() - started
 
     progress(0.9, "Scoring the model")

@@ -10,19 +10,19 @@ from analysis.behaviour.models.networks import Recipe
 from analysis.behaviour.models.observations import Observations, Situation
 
 SLIDER_STEPS = (50, 25, 20, 10, 5, 4, 2, 1)  # in hundredths
-# Likelihood alone gives up some of the mean for the sake of sharp peaks, and the mean is what moves the outcome.
+# Maximum likelihood alone fits sharp peaks at some cost to the mean. The mean drives the outcome, so it counts too.
 WEIGHT_ON_MEAN = 25.0
 
 
 def _activation_loss(outputs: Tensor, targets: Tensor) -> Tensor:
-    """The outputs are the log odds of activation and, short of it, of a nudge down or up against staying put."""
+    """The outputs are the log odds of activation, and of a smaller move down or up against no move at all."""
     activated, change = targets[:, 0], targets[:, 1]
     nudge = _nudge_logits(outputs).log_softmax(1).gather(1, change.sign().long()[:, None] + 1)[:, 0]
     return binary_cross_entropy_with_logits(outputs[:, 0], activated, reduction="none") - 0.5 * (1 - activated) * nudge
 
 
 def _integration_loss(outputs: Tensor, targets: Tensor) -> Tensor:
-    _, change, first, advice, step, odds = targets.split([1, 1, 1, 1, 1, mixture.LANDMARKS], 1)
+    _, change, first, advice, step, odds = targets.split([1, 1, 1, 1, 1, mixture.POINT_MASSES], 1)
     predicted, second = mixture.Mixture.of(outputs, first, advice, odds), first + change
     answers, chances = predicted.points()
     miss = (answers * chances).sum(1) - second[:, 0]
@@ -38,8 +38,7 @@ class Adaptive:
     integration = Recipe(
         (32, 16), mixture.OUTPUTS, _integration_loss, learning_rate=5e-3, batch=128, patience=3, weight_decay=0.7
     )
-    # The situation, the person's regression and how often they move come first. Their finer habits count for less,
-    # or a few people would be learnt by heart.
+    # The features for a person's finer habits are scaled down, or the network would overfit to individuals.
     spread = torch.tensor([1.0] * 19 + [0.5] * 14)
 
     def norms(self, seen: Observations, training: Tensor) -> Norms:
@@ -49,13 +48,13 @@ class Adaptive:
         nudges = seen.change[training & ~seen.activated & (seen.change != 0)]
         return history.history_norms(seen, training) | {
             "step": torch.tensor(step / 100),
-            "landmarks": mixture.landmark_odds(seen.situation.advice[moved], second),
+            "point_masses": mixture.point_mass_odds(seen.situation.advice[moved], second),
             "nudge": nudges.abs().mean().nan_to_num(),
             "belief": seen.demographics[training, 0].nanmean().nan_to_num(),
         }
 
     def context(self, seen: Observations, norms: Norms) -> Tensor:
-        """Of the demographics only the stated belief in the AI: beside a person's history, the rest add noise."""
+        """The person's history and their stated belief in the AI. The other demographics would only add noise."""
         belief = (seen.demographics[:, 0] - norms["belief"]).nan_to_num()
         return torch.column_stack([history.summarise(seen, norms), belief])
 
@@ -68,12 +67,14 @@ class Adaptive:
         return torch.column_stack([*answer, *relation, *distance, history.history_features(situation, context)])
 
     def targets(self, seen: Observations, norms: Norms) -> Tensor:
-        slider = torch.cat([norms["step"][None], norms["landmarks"]]).expand(len(seen.change), -1)
+        slider = torch.cat([norms["step"][None], norms["point_masses"]]).expand(len(seen.change), -1)
         return torch.column_stack([seen.activated, seen.change, seen.situation.first, seen.situation.advice, slider])
 
     def forecast(self, situation: Situation, activation: Tensor, integration: Tensor, norms: Norms) -> Forecast:
         moves, first = activation[:, :1].sigmoid(), situation.first
-        moved, chances = mixture.Mixture.of(integration, first, situation.advice, norms["landmarks"][:, None]).points()
+        moved, chances = mixture.Mixture.of(
+            integration, first, situation.advice, norms["point_masses"][:, None]
+        ).points()
         nudged = (first + norms["nudge"] * torch.tensor([[-1.0], [0.0], [1.0]])).clamp(max=1)
         # Answers land on the slider's notches. Gradients pass straight through the rounding.
         notched = moved + ((moved / norms["step"]).round() * norms["step"] - moved).detach()

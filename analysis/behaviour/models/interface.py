@@ -21,7 +21,7 @@ class Forecast:
     chances: Tensor  # (members, points, trials): their probabilities
 
 
-class Design(Protocol):
+class Architecture(Protocol):
     activation: Recipe  # trained on every trial
     integration: Recipe  # trained on activated trials
     spread: Tensor  # the standard deviation that each feature is scaled to

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.behaviour.fitting.ensemble import DESIGNS, load
+from analysis.behaviour.fitting.ensemble import ARCHITECTURES, load
 from analysis.behaviour.fitting.replay import BETTER, COLUMN, MEASURES
 from analysis.behaviour.fitting.threads import one_thread
 from analysis.behaviour.fitting.training import PolicyData
@@ -37,7 +37,7 @@ def optimise(trials: Trials, weights: bytes, settings: Settings, progress: Progr
 
 def _optimise(trials: Trials, weights: bytes, settings: Settings, progress: Progress) -> Optimisation:
     progress(0, "Optimising the policy")
-    estimator = Estimator(PolicyData.of(trials, settings), load(DESIGNS[settings.model], weights), settings)
+    estimator = Estimator(PolicyData.of(trials, settings), load(ARCHITECTURES[settings.model], weights), settings)
     policy, scored, assessment = assess_fitted(estimator)
 
     progress(0.3, "Comparing policies")

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from analysis.behaviour.fitting import splits
-from analysis.behaviour.fitting.ensemble import DESIGNS, fit_ensembles
+from analysis.behaviour.fitting.ensemble import ARCHITECTURES, fit_ensembles
 from analysis.behaviour.models import mixture
 from analysis.behaviour.models.observations import Observations, Situation
 from analysis.data.trials import Trials
@@ -14,10 +14,10 @@ from tests.fitting import altered, quietly
 TRIALS = simulate_trials(Population(), 24, 16)
 
 
-@pytest.fixture(scope="module", params=DESIGNS)
+@pytest.fixture(scope="module", params=ARCHITECTURES)
 def ensemble(request):
     everyone = {"all": splits.Part(np.ones(24, dtype=bool), 2, (0,))}
-    return fit_ensembles(DESIGNS[request.param], Observations.of(TRIALS, 0.07), everyone, quietly)["all"]
+    return fit_ensembles(ARCHITECTURES[request.param], Observations.of(TRIALS, 0.07), everyone, quietly)["all"]
 
 
 def forecast(ensemble, trials):
@@ -42,7 +42,7 @@ def test_the_twelve_features_are_those_of_table_5():
             "education": 6,
         }
     )
-    seen, paper = Observations.of(Trials.of(table), 0.07), DESIGNS["paper"]
+    seen, paper = Observations.of(Trials.of(table), 0.07), ARCHITECTURES["paper"]
     norms = paper.norms(seen, torch.tensor([True, True, True, False]))
     expected = [
         [0.4, 0.6, -1, -0.4, -0.6, 0.5, 20, 1, 0, 0, 0, 6],

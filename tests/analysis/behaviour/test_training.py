@@ -58,9 +58,9 @@ def test_the_count_is_of_the_networks_really_trained(model, kinds, monkeypatch):
 
     monkeypatch.setattr(ensemble, "fit", counting)
     assert trained(TRIALS, model=model).summary.model.networks_fitted == sum(count for _, count in stacks)
-    designs = [ensemble.DESIGNS[kind] for kind in kinds]
+    architectures = [ensemble.ARCHITECTURES[kind] for kind in kinds]
     assert {recipe for recipe, _ in stacks} == {
-        r for design in designs for r in (design.activation, design.integration)
+        r for architecture in architectures for r in (architecture.activation, architecture.integration)
     }
 
 
