@@ -45,7 +45,7 @@ def arm_effects(sources: Sources) -> Table | None:
             difference(effect, primary),
             P_VALUE(effect.test(primary).p_value),
             P_VALUE(effect.test(primary).p_holm),
-            *map(COUNT, (effect.participants, effect.baseline_participants, effect.items)),
+            *map(COUNT, (effect.participants, effect.baseline_participants)),
             difference(effect, other),
             P_VALUE(effect.test(other).p_holm),
         ]
@@ -57,8 +57,8 @@ def arm_effects(sources: Sources) -> Table | None:
         "Holm's correction is over the arms, within each outcome; the intervals are not corrected. "
         + _reading(sources),
         [
-            *("Outcome", "Arm", "Difference", "p", "Holm p", "People", "People in baseline", "Items"),
-            *(f"Difference on {SCOPES[other]}", f"Holm p on {SCOPES[other]}"),
+            *("Outcome", "Arm", "Difference", "p", "Holm p", "People", "People in baseline"),
+            *(f"On {SCOPES[other]}", "Its Holm p"),
         ],
         list(map(row, _primary_first(sources))),
     )

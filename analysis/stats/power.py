@@ -119,7 +119,7 @@ def plan_study(found: Optimisation, terms: Terms) -> Plan:
         )
     gain = found.gain_on_these_items if terms.reuse_items else found.gain
     forecast = Forecast(gain, found.variation, found.trials_per_person)
-    counts: list[int | None] = [None] if terms.reuse_items else [*sorted({terms.items, *ITEM_COUNTS} - {0})]
+    counts: list[int | None] = [None] if terms.reuse_items else [*_item_counts(terms.items)]
 
     def row(people: int) -> PlanRow:
         recruits = terms.arms * math.ceil(round(people / (1 - terms.dropout), 6))
@@ -140,6 +140,12 @@ def plan_study(found: Optimisation, terms: Terms) -> Plan:
     if not advised.affordable:
         return Plan(counts, rows, None, None, None, reason)
     return Plan(counts, rows, advised, items, needed.get(terms.items if terms.items and items else items), reason)
+
+
+def _item_counts(at_hand: int) -> list[int]:
+    """The usual counts, with the items at hand in place of the nearest."""
+    nearest = min(ITEM_COUNTS, key=lambda count: abs(math.log(count / max(at_hand, 1))))
+    return [at_hand if at_hand and count == nearest else count for count in ITEM_COUNTS]
 
 
 def _reason(row: PlanRow, items: int | None, terms: Terms, with_items_at_hand: int | None) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from analysis.data.trials import Trials
 from analysis.policies.kinds import PRESETS, parse_policy
@@ -16,6 +17,7 @@ from studies.models import Item, Role, Study
 from studies.services.data.trial_import import store_trials
 from studies.services.design.arms import update_arm
 from studies.services.design.editing import update_study
+from studies.services.participation.erasure import erase_participant
 from tests.support.api import client_of
 from tests.support.factories import make_member, make_study
 from workers.runner import run_job
@@ -109,6 +111,8 @@ def test_the_plan_agrees_with_the_report_follows_the_ticked_arms_and_makes_that_
     update_arm(check.arms.get(name="optimised"), policy=PRESETS["paper"])
     assert set(validation_plan(check).predictions) == {"honest", "step-0.95"}
 
+    source.items.filter(name=f"item-{SHOWN}").update(text="The number 2")
+    assert create_validation(source.optimisation, "without-twin", 40).items.count() == KEPT_BACK - 1
     reusing = create_validation(source.optimisation, "reusing", 40, items="reused")
     assert (reusing.primary_scope, count_reused_items(reusing)) == ("these-items", SHOWN)
     fresh = create_validation(source.optimisation, "fresh", 40, items="new")
@@ -150,6 +154,10 @@ def test_the_verdict_waits_for_the_planned_size_and_every_route_gives_the_same_o
     [listed] = client_of(owner).get("/api/v1/studies/check/policies/").json()["results"]
     served = [results["recommended_policy"], listed["recommended_policy"], client.get(f"{files}policy.json").json()]
     assert [parse_policy(each) for each in served] == [tested] * 3
+
+    check.participants.update(finished_at=timezone.now())
+    erase_participant(check.participants.first())
+    assert everywhere(check)[0]["verdict"] == "gain"
 
     update_study(failing, places=40)
     fill(failing, 20, seed=3, obeys=False)

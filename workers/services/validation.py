@@ -9,6 +9,7 @@ from analysis.policies.kinds import Identity
 from analysis.records import fitted
 from analysis.records.context import ValidationPlan
 from studies.models import Item, Membership, Participant, Study, Trial
+from studies.models.participant import State
 from studies.models.study import BonusRule, Scope
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -83,6 +84,10 @@ def create_validation(
 def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -> None:
     if items == ItemSource.KEPT_BACK:
         use_kept_back_items(study, source, user)
+        # The pool may have held one stimulus twice, with one copy shown and the other kept back.
+        if twins := reused_items(study, source):
+            with changing(study, user, f"Removed {len(twins):,} items that {source} showed under another name"):
+                delete_items(study, Q(pk__in=twins))
         return
     reused = items == ItemSource.REUSED
     with changing(study, user, f"Reused the items of {source}" if reused else "Made room for new items"):
@@ -91,7 +96,8 @@ def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -
 
 
 def count_own_finishers(study: Study) -> int:
-    return study.participants.finishers().count()
+    """Someone who finished and then withdrew still counts, or their withdrawal would take back the verdict."""
+    return study.participants.counted().filter(Q(state=State.COMPLETED) | Q(finished_at__isnull=False)).count()
 
 
 def validation_plan(study: Study) -> ValidationPlan | None:
@@ -113,9 +119,13 @@ def validation_plan(study: Study) -> ValidationPlan | None:
 
 
 def count_reused_items(study: Study) -> int:
-    """How many of a validation study's items also took part in choosing its policy, under whatever name."""
+    return len(reused_items(study, study.prediction.source))
+
+
+def reused_items(study: Study, source: Study) -> list[int]:
+    """The keys of a validation study's items that also took part in choosing its policy, under whatever name."""
     shown_before, imported_names = set(), set()
-    for earlier in pool_of(study.prediction.source):
+    for earlier in pool_of(source):
         if earlier != study:
             people = Participant.objects.counted().filter(study=earlier)
             names = set(Trial.objects.filter(participant__in=people).values_list("item", flat=True).distinct())
@@ -123,4 +133,4 @@ def count_reused_items(study: Study) -> int:
             shown_before |= {fingerprint(item) for name, item in stored.items() if name in names}
             imported_names |= names - stored.keys()
     items = study.items.filter(is_practice=False, is_kept_back=False)
-    return sum(item.name in imported_names or fingerprint(item) in shown_before for item in items)
+    return [item.pk for item in items if item.name in imported_names or fingerprint(item) in shown_before]
