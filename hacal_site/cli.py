@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.metadata import version
 
-FILE_COMMANDS = {"describe", "analyse", "apply", "theory"}
+FILE_COMMANDS = {"describe", "analyse", "evaluate", "apply", "theory"}
 SERVER_COMMANDS = {"demo", "serve", "web", "worker", "scheduler"}
 HELP = """\
 usage: hacal COMMAND [OPTIONS]
@@ -12,6 +12,7 @@ usage: hacal COMMAND [OPTIONS]
 On files:
   describe         Print the counts and observed measures of a trial table
   analyse          Train a behaviour model, optimise a policy and write a report
+  evaluate         Print the predicted gain of a policy that was made without these trials
   apply            Print a table with the advice as a policy shows it
   theory           Draw the best advice for an idealised person
 

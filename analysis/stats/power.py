@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
 
 from analysis.errors import InputError
@@ -28,6 +29,17 @@ class Forecast:
     variation: Variation
     trials_per_person: int
 
+    @cached_property
+    def belief(self) -> tuple[float, float]:
+        """The gain to plan for, and its standard deviation.
+
+        Policies are validated because their interval cleared zero, and those that only just did were more often lucky
+        than not. This takes off the bias of a truncated normal, which fades as the interval moves away from zero.
+        """
+        doubt = (self.gain.estimate - self.gain.low) / NORMAL.inv_cdf(1 - ALPHA / 2)
+        clearance = max(self.gain.low, 0) / doubt if doubt else 0
+        return self.gain.estimate - doubt * NORMAL.pdf(clearance) / NORMAL.cdf(clearance), doubt
+
     def power(self, people_per_arm: int, items: int | None, arms: int = 2, share: float = 1) -> float:
         """The chance of confirming a gain, averaged over the uncertainty of the predicted one.
 
@@ -38,8 +50,8 @@ class Forecast:
         if items is not None:
             met = min(items, people_per_arm * self.trials_per_person)
             error += Error(self.variation.items / met, max(met - 1, 1))
-        doubt = share * (self.gain.estimate - self.gain.low) / NORMAL.inv_cdf(1 - ALPHA / 2)
-        spare = share * self.gain.estimate - error.margin_at(ALPHA / (arms - 1))
+        gain, doubt = (share * each for each in self.belief)
+        spare = gain - error.margin_at(ALPHA / (arms - 1))
         return NORMAL.cdf(spare / max(math.sqrt(error.variance + doubt**2), 1e-12)) if spare else 0
 
     def people_needed(self, items: int | None, arms: int) -> int | None:

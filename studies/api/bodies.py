@@ -15,11 +15,7 @@ MAX_JSON_BYTES = 50_000_000
 
 
 def data_of(request: Request, limit: int = MAX_JSON_BYTES) -> Any:
-    length = request.META.get("CONTENT_LENGTH")
-    # Django would take a body that comes in chunks for an empty one.
-    if not length and "Transfer-Encoding" in request.headers:
-        raise ParseError("Send the body with a Content-Length, not in chunks.")
-    if int(length or 0) > limit:
+    if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
         raise TooLarge(f"The request is larger than the limit of {limit // 10**6:,} MB. Send it in parts.")
     return request.data
 

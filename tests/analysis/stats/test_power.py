@@ -22,11 +22,16 @@ def planned(estimate=0.012, error=0.003, **terms):
 
 def test_power_is_averaged_over_the_uncertainty_of_the_gain():
     error = np.sqrt(2 * 0.002 / 400 + 0.005 / 1000)
-    gains = np.random.default_rng(0).normal(0.012, 0.004, 100_000)
+    gains = np.random.default_rng(0).normal(*Forecast(gain(0.012, 0.004), VARIATION, 32).belief, 100_000)
     sure, unsure = (Forecast(gain(0.012, doubt), VARIATION, 32).power(400, 1000) for doubt in (0, 0.004))
     assert sure == pytest.approx(stats.norm.cdf(0.012 / error - 1.96), abs=0.005)
     assert unsure == pytest.approx(stats.norm.cdf(gains / error - 1.96).mean(), abs=0.005)
     assert unsure < sure - 0.05
+
+
+def test_a_gain_that_only_just_cleared_zero_is_planned_for_as_a_smaller_one():
+    marginal, clear = (Forecast(gain(estimate, 0.004), VARIATION, 32).belief[0] for estimate in (0.008, 0.024))
+    assert (marginal, clear) == pytest.approx((0.005, 0.024), abs=0.0002)
 
 
 def test_more_people_cannot_make_up_for_few_items():
