@@ -11,6 +11,7 @@ from studies.admin.page import StudyPage
 from studies.models import Bonus, Demographics, Participant
 from studies.services.monitoring import review
 from studies.services.monitoring.progress import STANDINGS, standing
+from studies.services.participation import counting
 from studies.services.participation.erasure import erase_participant
 from studies.services.participation.links import reissue_link
 from studies.services.payment.bonuses import standing_of
@@ -24,6 +25,7 @@ SELECTIONS = {
     "problems": "Reported a problem",
     "differences": "Status differs on Prolific",
     "revoked": "Revoked consent on Prolific",
+    "test_runs": "Test runs and previews",
 }
 
 
@@ -32,8 +34,11 @@ class ParticipantsPage(StudyPage):
     template_name = "admin/lab/participants.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        people = self._selected(self.request.GET.get("show", ""))
+        selection = self.request.GET.get("show", "")
+        people = self._selected(selection)
         if search := self.request.GET.get("q", "").strip():
+            # Someone who writes in may have come in as a test run.
+            people = people if selection else people | counting.uncounted_runs(self.study)
             people = review.find_people(people, search, self.request.user)
         rows = self.page_of(people.select_related("arm").annotate(standing=standing(self.study)).order_by("-pk"))
         flags = review.flags(list(rows))
@@ -53,6 +58,8 @@ class ParticipantsPage(StudyPage):
                 return status_differences(self.study)
             case "revoked":
                 return people.filter(consent_revoked=True)
+            case "test_runs":
+                return counting.uncounted_runs(self.study)
         return people.alias(now=standing(self.study)).filter(now=selection) if selection in STANDINGS else people
 
 
@@ -62,7 +69,7 @@ class ParticipantPage(StudyPage):
 
     @cached_property
     def person(self) -> Any:
-        people = self.study.participants.counted().select_related("arm", "demographics", "feedback")
+        people = self.study.participants.select_related("arm", "demographics", "feedback")
         return get_object_or_404(people.annotate(standing=standing(self.study)), pseudonym=self.kwargs["pseudonym"])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
@@ -72,6 +79,7 @@ class ParticipantPage(StudyPage):
             standing=STANDINGS[self.person.standing],
             flags=review.flags([self.person]).get(self.person.pk, []),
             demographics=_answers(getattr(self.person, "demographics", None)),
+            can_be_test_run=counting.can_be_test_run(self.person),
             bonus=bonus,
             bonus_standing=bonus and standing_of(bonus),
             rows=self.page_of(self.person.trials.order_by("task", "position")),
@@ -85,6 +93,12 @@ class ParticipantPage(StudyPage):
             case "include":
                 review.include_participant(self.person, request.user)
                 return self.done("This person is included again.")
+            case "count":
+                counting.make_count(self.person, request.user)
+                return self.done("This person now counts. If they have finished, their link shows their code.")
+            case "test_run":
+                counting.make_test_run(self.person, request.user)
+                return self.done("This is now a test run. You can undo that here.")
             case "reissue":
                 link = request.build_absolute_uri(reissue_link(self.person, request.user))
                 return self.render_to_response(self.get_context_data() | {"link": link})

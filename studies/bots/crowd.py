@@ -14,13 +14,12 @@ from analysis.errors import InputError
 from analysis.simulation import POPULATIONS
 from studies.bots.bot import Bot
 from studies.models import Study
-from studies.services.participation.admission import BOT_HEADER, bot_key
+from studies.services.participation.admission import BOT_HEADER, BOT_STUDY_ID, bot_key
 from studies.services.participation.design_cache import design_of
 from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 
 AT_ONCE = 4
 PATIENCE_SECONDS = 90
-BOT_STUDY_ID = "0" * 24
 
 
 def run_bots(

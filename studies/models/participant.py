@@ -1,8 +1,10 @@
 import secrets
+from datetime import timedelta
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import ExpressionWrapper, Q
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from studies.models.constraints import one_of, within
@@ -31,7 +33,7 @@ class State(models.TextChoices):
 
 
 # A bonus is stored with the last trial, so it marks those who have done the work but not yet left the last page.
-IS_FINISHER = Q(state=State.COMPLETED) | Q(state=State.ACTIVE, bonus__isnull=False)
+DID_THE_TRIALS = Q(state=State.COMPLETED) | Q(state=State.ACTIVE, bonus__isnull=False)
 # Imported people consented elsewhere, so they have no time of consent.
 GAVE_CONSENT = Q(consented_at__isnull=False) | Q(arm__isnull=False) | Q(state=State.COMPLETED) | Q(is_imported=True)
 
@@ -52,8 +54,12 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
         return self.consenting().filter(exclusion_reason="")
 
     def finishers(self) -> Self:
-        """Those who have done all the trials and not withdrawn, whether or not they stayed for the closing pages."""
-        return self.counted().filter(IS_FINISHER)
+        """Those who completed, and those who did all the trials and then fell silent on the closing pages."""
+        # On SQLite, Django multiplies a duration only by a plain integer field.
+        minutes = Cast("study__idle_minutes", models.IntegerField())
+        silence = ExpressionWrapper(minutes * timedelta(minutes=1), models.DurationField())
+        idle = Q(last_seen_at__lt=timezone.now() - silence)
+        return self.counted().filter(DID_THE_TRIALS, Q(state=State.COMPLETED) | idle)
 
 
 class Participant(models.Model):

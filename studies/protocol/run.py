@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from studies.models.participant import State
+from studies.models.participant import FIRST_PAGE, State
 from studies.protocol.compiled import Condition, Design
 
 
@@ -58,5 +58,7 @@ class Run:
 
     @property
     def is_outdated(self) -> bool:
-        """Whether this is a preview, and the design has changed since it began."""
-        return self.is_preview and self.state == State.ACTIVE and self.design_key != self.design.key
+        """Whether the design has changed under a preview, or been taken apart under someone yet to consent."""
+        if self.is_preview:
+            return self.state == State.ACTIVE and self.design_key != self.design.key
+        return self.page == FIRST_PAGE and self.state == State.ACTIVE and not self.design.can_run

@@ -10,6 +10,7 @@ from django.db.models import F
 
 from analysis.errors import InputError
 from studies.models import Study
+from studies.models.participant import GAVE_CONSENT
 from studies.models.study import Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -19,7 +20,7 @@ from studies.services.checklist import obstacles
 def lock_study(study: Study) -> Study:
     """Read the study afresh, and lock it until the transaction ends.
 
-    Inserting a participant waits for this lock, so nobody can enter between a check and the change that it allows.
+    Entry and consent wait for this lock, so nobody can join between a check and the change that it allows.
     """
     return Study.objects.select_for_update().get(pk=study.pk)
 
@@ -32,7 +33,8 @@ def record_change(study: Study, user: Visitor | None, action: str) -> None:
 
 
 def is_frozen(study: Study) -> bool:
-    return study.participants.counted().exists()
+    """A design is fixed once someone has agreed to it. Looking at the consent form, or declining, fixes nothing."""
+    return study.participants.counted().filter(GAVE_CONSENT).exists()
 
 
 def values_of(row: models.Model, fields: Iterable[str]) -> dict[str, Any]:

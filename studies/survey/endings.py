@@ -41,9 +41,15 @@ def messages() -> dict[str, tuple[str, str, str, int]]:
             "code_full",
             200,
         ),
+        "filled": (
+            _("This study is full"),
+            _("It stopped taking people while you were reading. We are sorry."),
+            "code_full",
+            200,
+        ),
         "full": (_("This study is full"), sorry, "code_full", 200),
         "closed": (_("This study has closed"), sorry, "code_full", 200),
-        "paused": (_("This study is paused"), _("We are sorry. Please try again later."), "code_full", 200),
+        "paused": (_("This study is paused"), _("We are sorry. Please try again later."), "", 200),
         "draft": (_("This study is not open yet"), _("Please try again later."), "", 200),
         "took_earlier_study": (
             _("You have taken a related study"),
@@ -108,6 +114,17 @@ def message_screen(reason: str, study: Study | None = None, *, gives_code: bool 
     return Screen("ending", title, _context(study, message) | _prolific_code(code), status=status)
 
 
+def no_entry_screen(reason: str, study: Study) -> Screen:
+    """For a visitor whom the address does not identify. They may hold a place, so are not told to return it."""
+    screen = message_screen(reason, study, gives_code=False)
+    if study.recruitment == Recruitment.PROLIFIC:
+        way_back = _("If you have already started, you can still finish: open the study again from Prolific.")
+    else:
+        way_back = _("If you have already started, you can still finish: go back to the tab that you used before.")
+    screen.context["message"] += f" {way_back}"
+    return screen
+
+
 def ending_screen(run: Run) -> Screen:
     pseudonym, cents = receipt_of(run)
     # Whoever completes has read the debrief, and whoever stops at the consent form has been told nothing.
@@ -125,7 +142,8 @@ def last_screen(design: Design, ending: Ending) -> Screen:
         context = _context(study, Markup(design.texts["finished"])) | {"completed": True}
         screen = Screen("ending", _("Thank you, you have finished"), context)
     else:
-        screen = message_screen(ending.state, study, gives_code=not ending.is_test_run)
+        had_no_place = ending.state == State.TURNED_AWAY and not ending.exposure
+        screen = message_screen("filled" if had_no_place else ending.state, study, gives_code=not ending.is_test_run)
     if ending.is_test_run:
         screen.context["test_run"] = ending.pseudonym
     elif ending.bonus_cents is not None:

@@ -12,9 +12,9 @@ from studies.protocol.disclosures import Exposure
 from studies.protocol.sequence import pages_of
 from studies.protocol.step import Screen
 from studies.services.participation.design_cache import design_of
-from studies.survey.endings import Ending, last_screen, message_screen, messages
+from studies.survey.endings import Ending, last_screen, message_screen, messages, no_entry_screen
 from studies.survey.rendering import render_screen, template
-from studies.survey.screens import welcome_screen, withdrawal_screen
+from studies.survey.screens import resume_screen, welcome_screen, withdrawal_screen
 
 EXAMPLE_PSEUDONYM = "p-0123456789abcdef"
 
@@ -32,14 +32,19 @@ def render_printout(study: Study) -> str:
 
 def _screens(design: Design) -> Sheets:
     yield _("Entry"), welcome_screen(design)
+    yield _("Entry, in a browser where the study was started before"), resume_screen("")
     for page in pages_of(design.study):
         yield from page.printed(design)
     yield _("Withdrawal, offered on every page up to the last trial"), withdrawal_screen(keeps_pay=False)
     yield _("Withdrawal, offered on every page after the trials"), withdrawal_screen(keeps_pay=True)
     yield from _endings(design)
     for reason in messages():
-        if reason not in [*State.values, "unknown_bot"] and (design.keeps_out or reason != "took_earlier_study"):
+        if reason not in [*State.values, "filled", "unknown_bot"] and (
+            design.keeps_out or reason != "took_earlier_study"
+        ):
             yield _("Someone who cannot come in or go on"), message_screen(reason, design.study)
+    for reason in ("full", "closed"):
+        yield _("Someone who opens the bare address"), no_entry_screen(reason, design.study)
 
 
 def _endings(design: Design) -> Sheets:

@@ -11,6 +11,10 @@ def welcome_screen(design: Design) -> Screen:
     return Screen("welcome", design.study.title, terms(design, "welcome"))
 
 
+def resume_screen(new_run_path: str) -> Screen:
+    return Screen("resume", _("You have already started"), {"new_run_path": new_run_path})
+
+
 def withdrawal_screen(*, keeps_pay: bool) -> Screen:
     return Screen("withdraw", _("Withdraw from this study?"), {"keeps_pay": keeps_pay})
 

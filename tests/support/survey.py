@@ -8,7 +8,9 @@ from django.db import connection
 from django.utils import timezone
 from PIL import Image
 
+from studies.models import Participant
 from studies.services.changes import record_change
+from studies.services.participation.places import most_people, place_holders
 
 PAGES = [
     *("consent", "instructions", "advice", "bonus", "check", "belief", "practice", "trials"),
@@ -37,6 +39,13 @@ def fall_silent(*walkers):
         participant = walker.participant
         participant.last_seen_at = timezone.now() - timedelta(minutes=participant.study.idle_minutes + 1)
         participant.save()
+
+
+def fill(study, leave=0):
+    """Add finishers until the study can take only `leave` more people."""
+    edit(study, places=1)
+    missing = most_people(study) - place_holders(study).count() - leave
+    Participant.objects.bulk_create(Participant(study=study, state="completed") for _ in range(missing))
 
 
 def at_once(*actions):

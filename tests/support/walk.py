@@ -75,20 +75,28 @@ class ProductionHandler(ClientHandler):
 
 
 class Walker:
-    def __init__(self, path, **headers):
+    def __init__(self, path, *, keeps_cookies=False, **headers):
+        self.keeps_cookies = keeps_cookies
         self.client = Client(headers=headers)
         self.client.handler = ProductionHandler(enforce_csrf_checks=True)
         self.path, self.seen = path, []
         self.reload()
 
     def _arrive(self, response):
-        assert not response.cookies
+        # Only the Start button, which leads to a private link, may offer a cookie.
+        assert not response.cookies or not self.path.startswith("/s/p/") or response.status_code == 303
+        if not self.keeps_cookies:
+            self.client.cookies.clear()
         if response.status_code in (302, 303):
             self.path = response["Location"]
             return self.reload()
         self.page = Page(response)
         self.seen.append(self.page)
         return self.page
+
+    def visit(self, path):
+        self.path = path
+        return self.reload()
 
     def reload(self):
         return self._arrive(self.client.get(self.path))

@@ -27,6 +27,12 @@ class Consent(SimplePage):
     def show(self, design: Design) -> Screen:
         return Screen("consent", _("Do you agree to take part?"), terms(design, "consent"))
 
+    def screen(self, run: Run) -> Screen:
+        screen = self.show(run.design)
+        if run.is_preview:
+            screen.notice = _("This is a test run. Any pay that these pages mention does not apply to you.")
+        return screen
+
     def read(self, run: Run, form: Form) -> Outcome:
         if form.get("consent") == "yes":
             return Outcome(participant={"consented_at": timezone.now()})

@@ -63,7 +63,7 @@ class Census:
 
     @property
     def finishers(self) -> int:
-        return self._study.participants.finishers().count()
+        return self.totals[State.COMPLETED] + self.totals[LEFT_AFTER_TRIALS]
 
     def by_arm(self) -> list[tuple[str, list[int]]]:
         """For each arm, and then for people with none, a count for each of `STANDINGS`."""

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from studies.models import Participant, Study
@@ -11,9 +12,10 @@ from studies.models.participant import State, private_token
 from studies.models.study import Recruitment
 from studies.services.participation.design_cache import design_of
 from studies.services.participation.places import closed_reason, hold_places
-from studies.services.recruiters.prolific_ids import PROLIFIC_ID
+from studies.services.recruiters.prolific_ids import are_mock_ids
 
 BOT_HEADER = "X-Hacal-Bot"
+BOT_STUDY_ID = "0" * 24
 
 
 class NotAdmitted(Exception):
@@ -31,29 +33,19 @@ class Arrival:
     is_bot: bool = False
 
     def is_test_run(self, study: Study) -> bool:
-        """Whether the ids are malformed, as those from Prolific's Preview are."""
-        ids = filter(None, (self.platform_id, self.platform_study_id, self.submission_id))
-        return study.recruitment == Recruitment.PROLIFIC and not all(map(PROLIFIC_ID.fullmatch, ids))
+        return study.recruitment == Recruitment.PROLIFIC and are_mock_ids(self.platform_id, self.submission_id)
 
     def counts(self, study: Study) -> bool:
         return self.is_bot == study.is_simulated and not self.is_test_run(study)
 
 
-def admit(study: Study, arrival: Arrival) -> Participant:
-    if own_run := _own_run(study, arrival):
-        return own_run
-    try:
-        return _enrol(study, arrival)
-    except (IntegrityError, NotAdmitted):
-        # They may have just come in by another tab, and even have taken the last place.
-        if own_run := _own_run(study, arrival):
-            return own_run
-        raise
-
-
 @transaction.atomic
-def _enrol(study: Study, arrival: Arrival) -> Participant:
+def admit(study: Study, arrival: Arrival) -> Participant:
+    # Look for their run under the lock. A refused insert would write their id in the database server's log.
     study = hold_places(study)
+    if own_run := _own_run(study, arrival):
+        _let_back_in(study, own_run)
+        return own_run
     counts = arrival.counts(study)
     if reason := closed_reason(study, needs_place=counts):
         raise NotAdmitted(reason)
@@ -78,14 +70,32 @@ def _own_run(study: Study, arrival: Arrival) -> Participant | None:
         return None
     counts = arrival.counts(study)
     for run in Participant.objects.filter(study=study, platform_id=arrival.platform_id, is_preview=not counts):
+        if arrival.submission_id and not run.submission_id and not run.is_imported:
+            # They typed their id before. The first full link that follows becomes theirs.
+            run.submission_id = arrival.submission_id
+            run.platform_study_id = arrival.platform_study_id or run.platform_study_id
+            run.save(update_fields=["submission_id", "platform_study_id"])
         same_submission = arrival.submission_id and run.submission_id == arrival.submission_id
         # Prolific's Preview can be taken again and again.
         spent = run.state != State.ACTIVE and arrival.is_test_run(study)
-        if same_submission and not spent and not run.is_imported:
+        if same_submission and not spent:
             return run
         if counts:
             raise NotAdmitted("already_entered")
     return None
+
+
+def _let_back_in(study: Study, run: Participant) -> None:
+    """Someone who was turned away can go on once there is room again."""
+    if run.state == State.TURNED_AWAY and not closed_reason(study, needs_place=True):
+        turned_away = Participant.objects.filter(pk=run.pk, state=State.TURNED_AWAY)
+        turned_away.update(state=State.ACTIVE, last_seen_at=timezone.now())
+
+
+def run_to_resume(study: Study, token: str) -> Participant | None:
+    """The run that a browser remembers, unless its person left it of their own accord with nothing to collect."""
+    left = Q(state__in=[State.DECLINED, State.WITHDRAWN], finished_at=None)
+    return study.participants.exclude(left).filter(token=token).first() if token.isprintable() and token else None
 
 
 def _took_earlier_study(study: Study, platform_id: str) -> bool:

@@ -3,15 +3,20 @@
 from dataclasses import replace
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from studies.models import Trial
 from studies.models.participant import FIRST_PAGE, State
+from studies.models.study import Status
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step, protocol_of, transition
-from studies.protocol.step import Form, Outcome
+from studies.protocol.step import Form, Outcome, Refused
+from studies.services.changes import is_frozen
+from studies.services.checklist import obstacles
 from studies.services.participation.assignment import drawing_assignment
 from studies.services.participation.completion import finish_trials
-from studies.services.participation.places import closed_reason, hold_places, idle_since
+from studies.services.participation.design_cache import design_of
+from studies.services.participation.places import hold_places, idle_since, is_full
 from studies.services.participation.writes import StaleStep, advance
 
 
@@ -21,14 +26,31 @@ def answer(run: Run, form: Form) -> Run:
         raise StaleStep
     if run.is_outdated:
         return _restart(run) if form.get("restart") and run.design.can_run else run
-    study = run.design.study
-    if run.arm_id is None and not run.is_preview and run.last_seen_at < idle_since(study):
-        # Their place lapsed before they had an arm, so they need another.
-        with transaction.atomic():
-            if closed_reason(hold_places(study), needs_place=True):
-                return _store(run, Outcome(ends_as=State.TURNED_AWAY.value))
-            return _store(run, current_step(run).step.read(run, form))
+    if run.arm_id is None and not run.is_preview and (run.page == FIRST_PAGE or _has_lapsed(run)):
+        return _take_place(run, form)
     return _store(run, current_step(run).step.read(run, form))
+
+
+def _has_lapsed(run: Run) -> bool:
+    return run.last_seen_at < idle_since(run.design.study)
+
+
+@transaction.atomic
+def _take_place(run: Run, form: Form) -> Run:
+    """A person needs a place when they consent, and again if theirs lapsed before they had an arm."""
+    study = hold_places(run.design.study)
+    # Until somebody consents, staff can still change the design.
+    run = replace(run, design=design_of(study))
+    if run.is_outdated:
+        return run
+    outcome = current_step(run).step.read(run, form)
+    if outcome.ends_as:
+        return _store(run, outcome)
+    if is_full(study) or (study.status == Status.CLOSED and _has_lapsed(run)):
+        return _store(run, Outcome(ends_as=State.TURNED_AWAY.value))
+    if study.status != Status.OPEN and not is_frozen(study) and obstacles(study):
+        raise Refused({"consent": _("The researchers are changing this study. Please try again later.")})
+    return _store(run, replace(outcome, participant=outcome.participant | {"design_key": run.design.key}))
 
 
 def _store(run: Run, outcome: Outcome) -> Run:

@@ -7,10 +7,15 @@ from django.http import Http404
 from django.utils import timezone
 
 from studies.models import Participant, Study
-from studies.models.participant import IS_FINISHER, State
-from studies.models.study import Status
+from studies.models.participant import DID_THE_TRIALS, FIRST_PAGE, State
+from studies.models.study import Recruitment, Status
 from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.sql import execute
+
+# The safety cap of a study on Prolific is this multiple of its places, and this many more.
+SAFETY_FACTOR, SAFETY_MARGIN = 3, 50
+# Prolific sends someone else in place of these.
+REPLACED = Q(platform_status__in=["RETURNED", "TIMED-OUT"])
 
 
 def place_holders(study: Study) -> QuerySet[Participant]:
@@ -31,13 +36,21 @@ def closed_reason(study: Study, *, needs_place: bool) -> str:
         return study.status
     if not design_of(study).can_run:
         return Status.DRAFT
-    return "full" if needs_place and _is_full(study) else ""
+    return "full" if needs_place and is_full(study) else ""
 
 
-def _is_full(study: Study) -> bool:
+def most_people(study: Study) -> int:
+    """Prolific decides who comes and refills returned places, so there we only guard against a leaked link."""
+    if study.recruitment == Recruitment.PROLIFIC and not study.is_simulated:
+        return SAFETY_FACTOR * study.places + SAFETY_MARGIN
+    return study.places
+
+
+def is_full(study: Study) -> bool:
+    most = most_people(study)
     # Entries wait in turn for this test, so try the cheap count first. It is enough until the study is nearly full.
     (entered,) = execute("SELECT count(*) FROM studies_participant WHERE study_id = %s", [study.pk]).fetchone()
-    return entered >= study.places and place_holders(study).count() >= study.places
+    return entered >= most and place_holders(study).exclude(REPLACED).count() >= most
 
 
 def idle_since(study: Study) -> datetime:
@@ -59,4 +72,5 @@ def left_after_trials(study: Study) -> Q:
 
 
 def holds_place(study: Study) -> Q:
-    return IS_FINISHER | in_progress(study)
+    """A place is held from consent, so that pressing Start again and again fills nothing."""
+    return DID_THE_TRIALS | in_progress(study) & ~Q(page=FIRST_PAGE) & ~REPLACED

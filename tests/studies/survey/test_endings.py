@@ -164,6 +164,7 @@ def test_erasure_by_staff_and_withdrawal_leave_the_same_pay_and_page(study, page
 @pytest.mark.parametrize("page", ["done", "debrief"])
 def test_closing_the_tab_after_the_trials_loses_neither_bonus_nor_place(study, page):
     walker = answer_rightly(enter(study), 100).go_to(page)
+    assert not Participant.objects.finishers().exists()
     fall_silent(walker)
     assert Census(study).totals == {"left_after_trials": 1}
     assert Participant.objects.finishers().get() == place_holders(study).get() == walker.participant

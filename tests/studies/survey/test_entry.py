@@ -5,7 +5,7 @@ from studies.models import AuditEntry, Participant
 from studies.services.participation.links import entry_path, reissue_link
 from studies.survey import throttle
 from tests.support.factories import make_participant, make_study
-from tests.support.survey import edit, fall_silent
+from tests.support.survey import edit, fall_silent, fill
 from tests.support.walk import Walker, enter, prolific_ids
 
 pytestmark = pytest.mark.django_db
@@ -63,7 +63,8 @@ def test_a_damaged_link_is_refused(study, name, value):
 
 def test_prolifics_preview_is_a_test_run_that_can_be_repeated(study):
     for _ in range(2):
-        walker = enter(study, PROLIFIC_PID="c" * 24, SESSION_ID="0mock1").finish()
+        walker = enter(study, PROLIFIC_PID="0mock0", SESSION_ID="0mock1").finish()
+        assert not any(words in walker.page.text for words in (study.code_completed, "To be paid", "$"))
         assert all("will not count" in page.text for page in walker.seen)
     assert list(study.participants.values_list("is_preview", "state")) == [(True, "completed")] * 2
 
@@ -81,17 +82,19 @@ def test_looking_at_an_open_link_takes_no_place_and_sending_its_form_twice_takes
     assert "Prolific" not in walker.finish().page.text
 
 
-@pytest.mark.parametrize(
-    ("change", "words"), [({"status": "paused"}, "paused"), ({"status": "closed"}, "closed"), ({"places": 1}, "full")]
-)
-def test_those_inside_finish_and_those_still_at_the_door_are_told_kindly(study, change, words):
-    inside, reading = enter(study), Walker(f"/s/{study.slug}/")
-    edit(study, **change)
-    for page in (enter(study).page, reading.submit(prolific_id="d" * 24), reading.reload()):
+@pytest.mark.parametrize("words", ["paused", "closed", "full"])
+def test_those_inside_finish_and_those_still_at_the_door_are_told_kindly(study, words):
+    inside, reading = enter(study).go_to("instructions"), Walker(f"/s/{study.slug}/")
+    fill(study) if words == "full" else edit(study, status=words)
+    entered = Participant.objects.count()
+    for page in (enter(study).page, reading.submit(prolific_id="d" * 24)):
         assert words in page.title
-        assert f"complete?cc={study.code_full}" in page.html
+        # A pause asks for patience, and the others for a return. No page asks for both.
+        assert (f"complete?cc={study.code_full}" in page.html) == ("try again" not in page.text) == (words != "paused")
+    # The bare address may be opened by someone who holds a place.
+    assert words in reading.reload().title and "return your submission" not in reading.page.text
     assert inside.finish().participant.state == "completed"
-    assert Participant.objects.count() == 1
+    assert Participant.objects.count() == entered
 
 
 def test_a_draft_shows_nothing_of_itself(study):
@@ -101,10 +104,10 @@ def test_a_draft_shows_nothing_of_itself(study):
 
 
 def test_a_lapsed_place_is_given_away_but_whoever_has_an_arm_can_finish(study):
-    edit(study, places=2)
-    reading, working = enter(study), enter(study).go_to("trials")
+    reading, working = enter(study).go_to("instructions"), enter(study).go_to("trials")
     fall_silent(reading, working)
-    newcomers = [enter(study), enter(study)]
+    fill(study, leave=2)
+    newcomers = [enter(study).go_to("instructions") for _ in range(2)]
     assert [walker.participant.state for walker in newcomers] == ["active", "active"]
     assert study.code_full in reading.submit().text
     assert reading.participant.state == "turned_away"

@@ -33,12 +33,30 @@ def test_twenty_entries_at_once_with_one_id_make_one_participant_in_one_arm(plac
     assert {page.title for page in pages} == {"Before you start"}
 
 
+def test_entries_at_once_never_make_the_database_log_an_id(study):
+    ids, inserts = prolific_ids(), []
+
+    def note(execute, statement, *rest):
+        inserts.extend([statement] * statement.startswith("INSERT"))
+        return execute(statement, *rest)
+
+    def watched_entry():
+        with connection.execute_wrapper(note):
+            enter(study, **ids)
+
+    at_once(*[watched_entry] * 10)
+    # PostgreSQL logs the key of every insert that it refuses.
+    assert len(inserts) == 1
+
+
 def test_a_rush_neither_overfills_the_study_nor_unbalances_its_arms():
-    study = make_study(items=1, arms=("baseline", "other"), places=12)
-    admitted = [walker for walker in at_once(*[partial(enter, study)] * 20) if walker.page.forms]
-    assert len(admitted) == Participant.objects.count() == 12
+    study = make_study(items=1, arms=("baseline", "other"), places=12, recruitment="open_link")
+    walkers = at_once(*[partial(enter, study)] * 20)
+    at_once(*[walker.submit for walker in walkers])
+    admitted = [walker for walker in walkers if walker.page.forms]
+    assert len(admitted) == Participant.objects.filter(consented_at__isnull=False).count() == 12
     at_once(*[walker.go_to("check").submit for walker in admitted])
-    assert Counter(Participant.objects.values_list("arm__name", flat=True)) == {"baseline": 6, "other": 6}
+    assert Counter(Participant.objects.values_list("arm__name", flat=True)) == {"baseline": 6, "other": 6, None: 8}
 
 
 def test_a_rush_in_one_arm_deals_each_hand_once():

@@ -192,6 +192,8 @@ def test_an_answer_takes_at_most_three_statements(study, remembers):
     assert trials == [(connection.vendor == "sqlite") + (1 if remembers else 2)] * 5
     # The last answer also scores the trials and writes the bonus.
     assert last == trials[0] + 2
+    # Consent also locks the study and counts its places.
+    assert counts.pop("consent") == [4]
     assert all(1 <= count <= 3 for page in counts for count in counts[page]), counts
 
 

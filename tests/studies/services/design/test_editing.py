@@ -15,7 +15,9 @@ from studies.services.design.study_settings import ITEM_FIELDS, LINKS
 from studies.services.items import editing as items
 from studies.services.monitoring.next_step import next_step, with_progress
 from studies.services.participation.admission import Arrival, admit
+from studies.services.participation.answering import answer
 from studies.services.participation.links import start_preview
+from studies.services.participation.runs import find_run
 from tests.support.factories import make_member, make_participant, make_study
 
 CHANGES = {
@@ -78,7 +80,7 @@ def test_a_change_waits_for_a_first_participant_who_is_entering_and_is_then_refu
     with ThreadPoolExecutor(1) as pool:
         changing = pool.submit(change)
         with transaction.atomic():
-            admit(study, Arrival("a" * 24))
+            answer(find_run(admit(study, Arrival("a" * 24)).token), {"step": "0", "consent": "yes"})
             entered.set()
             with pytest.raises(TimeoutError):
                 changing.result(0.5)

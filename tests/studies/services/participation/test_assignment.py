@@ -32,7 +32,7 @@ def test_a_live_study_follows_its_weights():
 
 @pytest.mark.django_db
 def test_dropout_in_one_arm_frees_places_and_completions_even_out():
-    study = make_study(items=1, arms=("baseline", "leaky"), places=24)
+    study = make_study(items=1, arms=("baseline", "leaky"), places=24, recruitment="open_link")
     in_leaky = 0
     while (walker := enter(study)).page.forms:
         is_leaky = walker.go_to("belief").participant.arm.name == "leaky"
