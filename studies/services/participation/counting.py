@@ -37,7 +37,8 @@ def make_count(participant: Participant, user: Visitor | None) -> None:
     ids = {name: repaired(getattr(run, name)) for name in ("platform_id", "platform_study_id", "submission_id")}
     if run.platform_id and (other := counted.filter(platform_id=ids["platform_id"]).first()):
         raise InputError(f"This person already counts, as {other}.")
-    Participant.objects.filter(pk=run.pk).update(is_preview=False, **ids)
+    # A new step keeps an answer that is on its way from being stored as a test run's, with no bonus.
+    Participant.objects.filter(pk=run.pk).update(is_preview=False, step=F("step") + 1, **ids)
     # A withdrawal has deleted the answers that a bonus is scored on.
     if protocol_of(design).follows_task(run.page) and run.state != State.WITHDRAWN:
         award_bonus(study, run.pk)

@@ -77,7 +77,7 @@ def test_the_address_offers_to_resume_in_the_same_browser_even_when_full(study, 
 def test_two_people_can_share_a_browser(study):
     walker = Walker(address(edit(study, recruitment="open_link")), keeps_cookies=True)
     walker.finish()
-    walker.visit(walker.visit(address(study)).between('<a href="', '"'))
+    walker.visit(walker.visit(address(study)).between('secondary" href="', '"'))
     walker.finish()
     assert Participant.objects.finishers().count() == 2
 
