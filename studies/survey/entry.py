@@ -49,7 +49,9 @@ def _enter(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse
         arrival = replace(arrival, platform_id=request.POST.get("prolific_id", "").strip().lower())
     remembered = _remembered_run(request, study, arrival)
     if request.method != "POST":
-        return _resume(request, study, remembered) if remembered else _welcome(request, study, arrival, asks_id, {})
+        if remembered:
+            return _resume(request, study, counts=arrival.counts(study) and not remembered.is_preview)
+        return _welcome(request, study, arrival, asks_id, {})
     if remembered:
         arrival = replace(arrival, token=remembered.token)
     elif asks_id and not PROLIFIC_ID.fullmatch(arrival.platform_id):
@@ -78,9 +80,9 @@ def _remembered_run(request: HttpRequest, study: Study, arrival: Arrival) -> Par
     return run if run and arrival.platform_id in ("", run.platform_id) else None
 
 
-def _resume(request: HttpRequest, study: Study, run: Participant) -> HttpResponse:
+def _resume(request: HttpRequest, study: Study, *, counts: bool) -> HttpResponse:
     screen = resume_screen(f"{request.path}?{SOMEONE_ELSE}")
-    return respond(screen, study, counts=not run.is_preview, action=request.get_full_path())
+    return respond(screen, study, counts=counts, action=request.get_full_path())
 
 
 def _welcome(
