@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from rest_framework.authtoken.admin import TokenProxy  # type: ignore[attr-defined]
@@ -48,6 +49,10 @@ def system_page(request: HttpRequest) -> HttpResponse:
     return render(request, "admin/system/status.html", admin.site.each_context(request) | context)
 
 
+def _made_at(own: QuerySet[Token]) -> str:
+    return token.created.isoformat() if (token := own.first()) else ""
+
+
 def token_page(request: HttpRequest) -> HttpResponse:
     """A key is shown once, to the person who has just made it. A superuser may revoke anybody's."""
     own = Token.objects.filter(user=request.user.pk)
@@ -59,12 +64,16 @@ def token_page(request: HttpRequest) -> HttpResponse:
         return redirect(request.path)
     if "make" in request.POST:
         with transaction.atomic():
+            # The form names the token that it replaces, so sending it again by a reload replaces nothing.
+            if request.POST.get("replaces", _made_at(own)) != _made_at(own):
+                messages.info(request, "Your token was already made, and still works. It is not shown again.")
+                return redirect(request.path)
             own.delete()
             key = Token.objects.create(user=cast(User, request.user)).key
     context = {
         "title": "API token",
         "key": key,
-        "has_token": own.exists(),
+        "made_at": _made_at(own),
         "holders": revocable.order_by("user__username").values("user__username", "created"),
     }
     return render(request, "admin/system/token.html", admin.site.each_context(request) | context)

@@ -8,9 +8,9 @@ from analysis.data.scale import probability
 from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD, explore
 from analysis.policies.kinds import Policy, parse_policy
 from studies.admin.forms.arm import ArmForm
-from studies.admin.page import FormPage, StudyPage
+from studies.admin.page import EditPage, StudyPage
 from studies.models import Arm, Role
-from studies.services.design.arms import add_arm, remove_arm, update_arm
+from studies.services.design.arms import add_arm, choose_baseline, remove_arm, update_arm
 from studies.services.participation.links import private_path, start_preview
 
 EXAMPLES = (0.1, 0.3, 0.5, 0.8)
@@ -26,7 +26,15 @@ class ArmsPage(StudyPage):
             policy = parse_policy(arm.policy) if arm.policy else None
             explores = arm.explores and self.study.gives_advice
             rows.append((arm, policy, explores, [_shown(policy, explores, advice) for advice in EXAMPLES]))
-        return super().get_context_data(rows=rows, examples=probability(EXAMPLES).tolist())
+        return super().get_context_data(
+            rows=rows,
+            examples=probability(EXAMPLES).tolist(),
+            has_baseline=any(arm.is_baseline for arm, *_ in rows),
+        )
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        choose_baseline(self.study, request.POST.get("baseline", ""), request.user)
+        return self.done("The baseline is changed. Run the analysis to compare the other arms with it.")
 
 
 def _shown(policy: Policy | None, explores: bool, advice: float) -> list[float]:
@@ -37,7 +45,7 @@ def _shown(policy: Policy | None, explores: bool, advice: float) -> list[float]:
     return probability([explore(shown, -widest), explore(shown, widest)] if explores else [shown]).tolist()
 
 
-class ArmPage(FormPage):
+class ArmPage(EditPage):
     title = "Arm"
     template_name = "admin/lab/arm.html"
     role_to_read = Role.EDITOR

@@ -7,7 +7,7 @@ from django.utils.http import content_disposition_header
 
 from studies.admin.dry_run import LISTED, DryRunPage
 from studies.admin.forms.items import ItemForm, NormingForm, RewordForm, UploadForm
-from studies.admin.page import FormPage, StudyPage
+from studies.admin.page import EditPage, FormPage, StudyPage
 from studies.models import Item, Role
 from studies.protocol.compiled import trials_each
 from studies.protocol.item_summary import summarise_items
@@ -30,7 +30,7 @@ class ItemsPage(StudyPage):
         return super().get_context_data(rows=rows, summary=summary, trials=trials)
 
 
-class ItemPage(FormPage):
+class ItemPage(EditPage):
     title = "Item"
     template_name = "admin/lab/item.html"
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.paginator import Page, Paginator
+from django.db import transaction
 from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
@@ -13,9 +14,11 @@ from django.urls import URLPattern, path
 from django.views.generic import TemplateView
 
 from analysis.errors import InputError
+from studies.admin.wording import reword_errors
 from studies.models import Role
 from studies.services.access import has_role, study_for
-from studies.services.changes import is_frozen
+from studies.services.changes import is_frozen, lock_study
+from studies.services.data.trial_import import takes_imports
 
 ROWS_PER_PAGE = 50
 TABS = [
@@ -63,6 +66,10 @@ class StudyPage(TemplateView):
     def frozen(self) -> bool:
         return is_frozen(self.study)
 
+    @cached_property
+    def takes_imports(self) -> bool:
+        return takes_imports(self.study)
+
     @property
     def can_design(self) -> bool:
         return self.can_change and not self.frozen
@@ -76,8 +83,8 @@ class StudyPage(TemplateView):
         }
         return super().get_context_data(**admin.site.each_context(self.request) | shared | kwargs)
 
-    def page_of(self, rows: QuerySet[Any]) -> "Page[Any]":
-        return Paginator(rows, ROWS_PER_PAGE).get_page(self.request.GET.get("page"))
+    def page_of(self, rows: QuerySet[Any], size: int = ROWS_PER_PAGE) -> "Page[Any]":
+        return Paginator(rows, size).get_page(self.request.GET.get("page"))
 
     def done(self, message: str, page: str = "") -> HttpResponse:
         """Say what happened, and go to one of the study's pages, by default this one."""
@@ -107,4 +114,14 @@ class FormPage(StudyPage):
         return self.show(form)
 
     def show(self, form: BaseForm, **context: Any) -> HttpResponse:
+        reword_errors(form)
         return self.render_to_response(self.get_context_data(form=form, **context))
+
+
+class EditPage(FormPage):
+    """A page with an `EditForm`. The study is locked from when the form reads what is stored until it has saved."""
+
+    @transaction.atomic
+    def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        self.study = lock_study(self.study)
+        return super().post(request)

@@ -10,17 +10,19 @@ from django.shortcuts import redirect
 
 from studies.admin.forms.base import EditForm
 from studies.admin.forms.study import CloneForm, SettingsForm, TextsForm
-from studies.admin.page import FormPage, StudyPage
-from studies.models import Role
+from studies.admin.page import EditPage, FormPage, StudyPage
+from studies.models import Role, Study
+from studies.models.study import AdviceSource
 from studies.protocol.texts import PLACEHOLDERS
 from studies.services.changes import values_of
 from studies.services.design.editing import clone_study, delete_study, update_study
 from studies.services.design.study_file import export_study
 from studies.services.design.study_settings import FROZEN_FIELDS
+from studies.services.items.norming import has_norms, read_norms, takes_norms
 from studies.survey.printout import render_printout
 
 
-class SettingsPage(FormPage):
+class SettingsPage(EditPage):
     title = "Settings"
     template_name = "admin/lab/settings.html"
 
@@ -34,7 +36,7 @@ class SettingsPage(FormPage):
         return self.done("The settings are saved.")
 
 
-class TextsPage(FormPage):
+class TextsPage(EditPage):
     title = "Texts"
     template_name = "admin/lab/texts.html"
     extra_context = {"placeholders": PLACEHOLDERS}
@@ -56,6 +58,8 @@ class ClonePage(FormPage):
 
     def make_form(self, *sent: Any) -> CloneForm:
         initial = values_of(self.study, CloneForm.Meta.fields) | {"slug": f"{self.study.slug[:48]}-2"}
+        if has_norms(self.study):
+            initial["advice_source"] = AdviceSource.AI
         return CloneForm(data=sent[0] if sent else None, initial=initial)
 
     @transaction.atomic
@@ -65,7 +69,19 @@ class ClonePage(FormPage):
         if keep_out and clone.kind == self.study.kind:
             update_study(clone, self.request.user, keeps_out=[*clone.keeps_out.all(), self.study])
         messages.success(self.request, f"This is a new draft, cloned from {self.study}.")
+        if takes_norms(clone, self.study):
+            self._report_norms(clone)
         return redirect(clone)
+
+    def _report_norms(self, clone: Study) -> None:
+        norms = read_norms(clone, self.study, self.request.user)
+        if norms.problems:
+            messages.warning(self.request, f"The items have no advice yet. {norms.problems[0]}")
+        else:
+            messages.success(self.request, " ".join([f"Its advice comes from {self.study}.", *norms.notes]))
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(has_norms=has_norms(self.study), **kwargs)
 
 
 class Printout(StudyPage):

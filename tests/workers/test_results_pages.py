@@ -4,12 +4,15 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
+from django.core.management import call_command
 from django.urls import reverse
 
-from studies.models import Role
-from tests.support.factories import make_member, make_study
+from analysis.settings import Settings
+from studies.models import Role, Study
+from tests.support.factories import make_member, make_participant, make_study
 from workers.models import Job
 from workers.runner import run_job
+from workers.services.current_results import current_results
 
 # A job's heartbeat has a connection of its own, which must see what the test has written.
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -68,3 +71,47 @@ def test_staff_explore_the_theory(admin_client):
     ]
     assert figures[0] != figures[1]
     assert figures[2] is None
+
+
+def test_a_change_of_settings_marks_the_result_and_its_report(admin_client, run):
+    study = make_study()
+    make_participant(study, trials=4)
+    url = reverse("lab:results", args=[study.slug])
+    job = run(study, "train", Settings(seed=5))
+
+    def marked():
+        file = f"{url}jobs/{job.pk}/report."
+        zipped = ZipFile(BytesIO(admin_client.get(file + "zip").content)).read("report.html").decode()
+        pages = (admin_client.get(url).text, admin_client.get(file + "html").text, zipped)
+        return {"the analysis settings have changed" in page for page in pages}
+
+    assert marked() == {False}
+    admin_client.post(url, settings_sent(admin_client, url, objective="accuracy", save=""))
+    assert marked() == {True}
+    admin_client.post(url, settings_sent(admin_client, url, objective="log-loss", seed=5, save=""))
+    assert marked() == {False}
+
+
+def test_every_report_keeps_its_link(admin_client):
+    study = make_study()
+    jobs = Job.objects.bulk_create(Job(study=study, settings={}, state="done") for _ in range(11))
+    url = reverse("lab:results", args=[study.slug])
+    assert 'href="?page=2"' in admin_client.get(url).text
+    assert f"jobs/{jobs[0].pk}/report.html" in admin_client.get(url, {"page": 2}).text
+
+
+def test_staff_choose_the_baseline_of_imported_arms_which_are_not_called_randomised(admin_client, run, tmp_path):
+    rows = (f"p{n},{'abc'[n % 3]},{k % 2},-0.{n},0.5,0.{k}\n" for n in range(9) for k in range(4))
+    (tmp_path / "trials.csv").write_text("participant,arm,label,response_1,advice,response_2\n" + "".join(rows))
+    call_command("import_trials", tmp_path / "trials.csv", study="logs", baseline_arm="b")
+    study, arms = Study.objects.get(), reverse("lab:arms", args=["logs"])
+    result = run(study).result
+    assert (result.summary["comparison"]["baseline_arm"], result.summary["comparison"]["randomised"]) == ("b", False)
+    assert "put in one arm at random" not in admin_client.get(arms).text
+    admin_client.post(arms, {"baseline": "c"})
+    assert "the baseline arm has changed" in admin_client.get(reverse("lab:results", args=["logs"])).text
+    assert current_results(Study.objects.get())["comparison"]["baseline_arm"] == "c"
+
+    surveyed = make_study(arms=("first", "second"))
+    admin_client.post(reverse("lab:arms", args=[surveyed.slug]), {"baseline": "second"})
+    assert surveyed.arms.get(is_baseline=True).name == "first"

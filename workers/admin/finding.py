@@ -3,7 +3,7 @@
 from typing import Any
 
 from studies.models import Study
-from workers.services.current_results import current_validation, is_out_of_date, latest_result
+from workers.services.current_results import current_validation, latest_result, why_out_of_date
 from workers.services.validation import validation_plan
 
 
@@ -13,7 +13,7 @@ def finding(study: Study) -> dict[str, Any]:
     optimisation = result.optimisation if result and not is_validation else None
     return {
         "result": result,
-        "out_of_date": result and is_out_of_date(result),
+        "out_of_date": result and why_out_of_date(result),
         "is_validation": is_validation,
         "validation": current_validation(study, result),
         "found": optimisation.found if optimisation and optimisation.behaviour_model_id else None,

@@ -14,12 +14,13 @@ from studies.services.design.editing import update_study
 from workers.admin.finding import finding
 from workers.admin.settings_form import SettingsForm
 from workers.models import Prediction, Result
-from workers.models.job import JobKind
+from workers.models.job import UNFINISHED, JobKind
+from workers.services.current_results import why_out_of_date
 from workers.services.heartbeat import worker_alive
 from workers.services.jobs import cancel_job, queue_job, study_settings
-from workers.services.reports import report_page
+from workers.services.reports import report_download, report_page
 
-JOBS_SHOWN = 10
+JOBS_PER_PAGE = 10
 POLICY_FILES = {"policy.json": "recommended_policy", "candidate.json": "fitted_policy"}
 ACCURACIES = {
     "accuracy_before": "right before advice",
@@ -55,11 +56,11 @@ class ResultsPage(FormPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         latest = finding(self.study)
-        jobs = list(self.study.jobs.all()[:JOBS_SHOWN])
+        jobs = self.page_of(self.study.jobs.all(), JOBS_PER_PAGE)
         return super().get_context_data(
             accuracies=latest["result"] and accuracies(latest["result"]),
             jobs=jobs,
-            busy=any(job.is_unfinished for job in jobs),
+            busy=self.study.jobs.filter(state__in=UNFINISHED).exists(),
             worker_alive=worker_alive(),
             prediction=Prediction.objects.filter(study=self.study).first(),
             **latest | kwargs,
@@ -80,9 +81,10 @@ class ResultFile(StudyPage):
         result = get_object_or_404(Result, job__study=self.study, pk=kwargs["pk"])
         match kwargs["name"]:
             case "report.html":
-                return HttpResponse(report_page(result), headers={"Content-Security-Policy": REPORT_POLICY})
+                page = report_page(result, why_out_of_date(result))
+                return HttpResponse(page, headers={"Content-Security-Policy": REPORT_POLICY})
             case "report.zip":
-                content, content_type = bytes(result.report), "application/zip"
+                content, content_type = report_download(result, why_out_of_date(result)), "application/zip"
             case "results.json":
                 content, content_type = json.dumps(result.summary, indent=2).encode(), "application/json"
             case name if name in POLICY_FILES and (policy := result.summary[POLICY_FILES[name]]):

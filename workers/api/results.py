@@ -24,7 +24,9 @@ from workers.services.current_results import current_results
 
 
 class CurrentResults(Results):
-    out_of_date: bool = Field(description="Whether the study's data has changed since these were computed.")
+    out_of_date: bool = Field(
+        description="Whether the study's data or settings have changed since these were computed."
+    )
     job: int | None = Field(description="The job that computed them. Null where they only describe today's data.")
 
 

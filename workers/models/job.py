@@ -28,6 +28,8 @@ class Job(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=20, choices=JobKind, default=JobKind.TRAIN)
     settings = models.JSONField()
+    # The study's own settings when the job was queued, which a command or a program may have overridden.
+    study_settings = models.JSONField(null=True)
     # How many people had finished when the job last looked. Automatic retraining counts from here.
     finishers = models.PositiveIntegerField(default=0)
 

@@ -19,14 +19,20 @@ def latest_result(study: Study) -> Result | None:
     return Result.objects.filter(job__study=study).select_related("job__study").defer("report").first()
 
 
-def is_out_of_date(result: Result) -> bool:
-    return not _is_current(result, data_marker(result.job.study))
-
-
-def _is_current(result: Result, marker: str) -> bool:
-    """A validation study's verdict depends on its planned size, as well as on its data."""
-    validation = result.summary.get("validation")
-    return result.data_marker == marker and (not validation or validation["planned"] == result.job.study.places)
+def why_out_of_date(result: Result, marker: str = "") -> str:
+    """What has changed, or "" if the result is current. Pass the study's `marker` if it is at hand."""
+    job, study = result.job, result.job.study
+    if result.data_marker != (marker or data_marker(study)):
+        return "the study's data has changed since"
+    then = [Settings.model_validate(each) for each in (job.settings, job.study_settings) if each is not None]
+    if study_settings(study) not in then:
+        return "the analysis settings have changed since"
+    if (validation := result.summary.get("validation")) and validation["planned"] != study.places:
+        return "the planned size has changed since"
+    comparison = result.summary.get("comparison")
+    if comparison and study.arms.filter(is_baseline=True).exclude(name=comparison["baseline_arm"]).exists():
+        return "the baseline arm has changed since"
+    return ""
 
 
 def current_validation(study: Study, result: Result | None) -> Validation | None:
@@ -43,8 +49,10 @@ def current_validation(study: Study, result: Result | None) -> Validation | None
 def current_results(study: Study) -> dict[str, Any]:
     """The keys of results.json, all from one set of data: that of the last job, or today's where no model is needed."""
     result, marker = latest_result(study), data_marker(study)
-    if result and (_is_current(result, marker) or (result.optimisation_id and not validation_plan(study))):
-        return result.summary | {"out_of_date": not _is_current(result, marker), "job": result.pk}
+    if result:
+        out_of_date = bool(why_out_of_date(result, marker))
+        if not out_of_date or (result.optimisation_id and not validation_plan(study)):
+            return result.summary | {"out_of_date": out_of_date, "job": result.pk}
     return _described(study, study.revision, marker, study_settings(study)) | {"out_of_date": False, "job": None}
 
 

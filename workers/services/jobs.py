@@ -44,7 +44,11 @@ def queue_job(
         settings=(settings or study_settings(study)).model_dump(),
         state=JobState.QUEUED,
         attempts=0,
-        defaults={"finishers": count_finishers(study), "lease_expires_at": new_lease()},
+        defaults={
+            "study_settings": study.analysis_settings,
+            "finishers": count_finishers(study),
+            "lease_expires_at": new_lease(),
+        },
     )
     if created:
         log_action(study, user, f"Queued {job}")

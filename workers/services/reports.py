@@ -4,6 +4,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.db.models import Count, Q
+from django.utils.html import format_html
 
 from analysis.pipeline import Analysis
 from analysis.records.context import Flow, StudyContext
@@ -15,6 +16,11 @@ from studies.services.items.kept_back import count_kept_back
 from studies.services.participation.places import dropped_out
 from workers.models import Result
 from workers.services.validation import count_reused_items, recruit_cents, validation_plan
+
+OUT_OF_DATE = (
+    '<p role="note" style="padding: 0.6rem 1rem; border: 2px solid #b45309; border-radius: 0.5rem; '
+    'background: #fff8e6; color: #1f2328"><strong>This report is out of date:</strong> {}.</p>'
+)
 
 
 def study_context(study: Study) -> StudyContext:
@@ -72,5 +78,18 @@ def report_archive(analysis: Analysis, context: StudyContext) -> bytes:
     return buffer.getvalue()
 
 
-def report_page(result: Result) -> bytes:
-    return ZipFile(BytesIO(result.report)).read("report.html")
+def report_page(result: Result, out_of_date: str = "") -> bytes:
+    """`out_of_date` says why the result is so. The stored page cannot know that, so it is added here."""
+    page = ZipFile(BytesIO(result.report)).read("report.html")
+    notice = format_html(OUT_OF_DATE, out_of_date) if out_of_date else ""
+    return page.replace(b"<body>", b"<body>" + notice.encode(), 1)
+
+
+def report_download(result: Result, out_of_date: str) -> bytes:
+    if not out_of_date:
+        return bytes(result.report)
+    stored, buffer = ZipFile(BytesIO(result.report)), BytesIO()
+    with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
+        for name in stored.namelist():
+            archive.writestr(name, report_page(result, out_of_date) if name == "report.html" else stored.read(name))
+    return buffer.getvalue()

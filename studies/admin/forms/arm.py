@@ -48,6 +48,11 @@ class ArmForm(EditForm):
         self.fields["file"].show_hidden_initial = False
 
     def clean(self) -> None:
+        # The other policies' fields are hidden, so a fault in one could be neither seen nor mended.
+        for choice, names in NEEDS.items():
+            for name in names if choice != self.cleaned_data.get("policy") else []:
+                self.errors.pop(name, None)
+                self.cleaned_data[name] = None
         for name in NEEDS.get(self.cleaned_data.get("policy", ""), []):
             if name not in self.errors and self.cleaned_data[name] is None:
                 self.add_error(name, "The policy that you chose needs this.")

@@ -10,7 +10,10 @@ MAX_TABLE_BYTES = 20_000_000
 
 
 class EditForm(forms.Form):
-    """Saves only the fields that this person changed, so that it never undoes a colleague's edit."""
+    """Saves only the fields that this person changed, so that it never undoes a colleague's edit.
+
+    Where both changed one field, it shows the colleague's version first.
+    """
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -26,9 +29,42 @@ class EditForm(forms.Form):
         for name in self.fields.keys() & set(names) - self.data.keys():
             self.fields[name].disabled = True
 
+    def _post_clean(self) -> None:
+        clashes = [self[name] for name in self.changed_data if name in self.cleaned_data and self._clashes(self[name])]
+        for bound in clashes:
+            self.add_error(
+                bound.name,
+                "Someone else changed this while you were editing. Save again to replace their version, "
+                f"which is: {_in_words(bound)}",
+            )
+            # They have now seen the stored value, so their next save goes through.
+            self.data = self.data.copy()
+            stored = bound.field.prepare_value(bound.initial)
+            shown = stored if isinstance(stored, list) else ["" if stored is None else stored]
+            self.data.setlist(bound.html_initial_name, list(map(str, shown)))  # type: ignore[attr-defined]
+
+    def _clashes(self, bound: forms.BoundField) -> bool:
+        """Whether the stored value is neither what this person's page began with, nor what they now send."""
+        field = bound.field
+        # A list with nothing ticked sends nothing.
+        if bound.html_initial_name not in self.data and not isinstance(field, forms.ModelMultipleChoiceField):
+            return False
+        began_with = field.hidden_widget().value_from_datadict(self.data, self.files, bound.html_initial_name)
+        stored = field.to_python(field.prepare_value(bound.initial))
+        return field.has_changed(stored, began_with) and field.has_changed(stored, bound.data)
+
     @property
     def changes(self) -> dict[str, Any]:
         return {name: self.cleaned_data[name] for name in self.changed_data if not self.fields[name].disabled}
+
+
+def _in_words(bound: forms.BoundField) -> str:
+    value = bound.initial
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "none"
+    if isinstance(value, bool):
+        return "ticked" if value else "not ticked"
+    return "empty" if value in (None, "") else str(dict(getattr(bound.field, "choices", ())).get(value, value))
 
 
 class LongText(forms.CharField):

@@ -6,15 +6,14 @@ from django.forms import BoundField, fields_for_model
 from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
 from studies.models import Study
 from studies.protocol.money import units
-from studies.protocol.texts import TEXTS, unknown_placeholders
+from studies.protocol.texts import TEXTS
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import values_of
+from studies.services.design.rules import MAX_CENTS, MIN_PLACES, MONEY, text_fault
 from studies.services.design.starting_designs import DEFAULT_DESIGN, STARTING_DESIGNS
 from studies.services.design.study_settings import LINKS, SECTIONS, SETTINGS
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES
 
-MAX_PAGE_TEXT = 20_000
-MONEY = ["base_pay_cents", "bonus_max_cents"]
 PLAIN = [setting.name for section in SECTIONS.values() for setting in section if setting.name not in LINKS + MONEY]
 LABELS = {setting.name: setting.label for setting in SETTINGS if setting.label}
 HELP = {setting.name: setting.help for setting in SETTINGS if setting.help}
@@ -28,7 +27,7 @@ class MoneyField(forms.DecimalField):
     """Typed in dollars or pounds, and cleaned to whole cents."""
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(min_value=0, max_value=1000, decimal_places=2, **kwargs)
+        super().__init__(min_value=0, max_value=MAX_CENTS // 100, decimal_places=2, **kwargs)
 
     def clean(self, value: Any) -> int:
         return int(super().clean(value) * 100)
@@ -40,6 +39,7 @@ class SettingsForm(EditForm):
         initial = values_of(study, PLAIN) | {name: units(getattr(study, name)) for name in MONEY}
         super().__init__(*sent, initial=initial)
         self.add_fields(study_fields(*PLAIN))
+        self.fields["places"].widget.attrs["min"] = MIN_PLACES
         self.add_fields({name: MoneyField(label=LABELS[name], help_text=HELP[name]) for name in MONEY})
         for name in LINKS:
             links = forms.ModelMultipleChoiceField(
@@ -58,8 +58,8 @@ class TextsForm(EditForm):
         for key, text in TEXTS.items():
             rows = 2 + sum(1 + len(line) // 130 for line in self.initial[key].splitlines())
             help_text = "Edited. Empty the box to bring back the default." if key in study.texts else ""
-            field = LongText(label=text.label, rows=rows, max_length=MAX_PAGE_TEXT, help_text=help_text)
-            field.validators.append(_known_placeholders)
+            field = LongText(label=text.label, rows=rows, help_text=help_text)
+            field.validators.append(_sound_text)
             self.add_fields({key: field})
 
     def applied_to(self, texts: dict[str, str]) -> dict[str, str]:
@@ -67,9 +67,9 @@ class TextsForm(EditForm):
         return {key: text for key, text in (texts | self.changes).items() if text not in ("", TEXTS[key].default)}
 
 
-def _known_placeholders(markdown: str) -> None:
-    if unknown := unknown_placeholders(markdown):
-        raise forms.ValidationError(f"{{{unknown[0]}}} is not one of the placeholders listed above.")
+def _sound_text(markdown: str) -> None:
+    if fault := text_fault(markdown):
+        raise forms.ValidationError(fault)
 
 
 class NewStudyForm(forms.ModelForm):
@@ -101,10 +101,12 @@ class StudyFileForm(forms.Form):
     slug = forms.SlugField(label="Short name", required=False, max_length=50, help_text="Empty for the file's own.")
 
 
-class TrialTableForm(forms.ModelForm):
+class TrialTableForm(forms.Form):
     table = table_field("Trial table")
     scale = scale_field("Scale of answers and advice", "Signed, if some values are negative")
     positive_label = forms.CharField(required=False, help_text="If labels are names: the one that high answers mean.")
 
+
+class ImportedStudyForm(TrialTableForm, forms.ModelForm):
     class Meta(NewStudyForm.Meta):
         fields = ["title", "slug", "kind"]

@@ -39,6 +39,12 @@ def study_for_import(slug: str, simulated: bool = False) -> Study:
     return study
 
 
+def takes_imports(study: Study) -> bool:
+    """Whether the study holds imported trials, or was made for them."""
+    imported = study.status == Status.CLOSED or study.participants.filter(is_imported=True).exists()
+    return imported and not study.items.exists()
+
+
 @contextmanager
 def deleted_on_failure(study: Study) -> Iterator[None]:
     """For a study that was made for one import. It stays if another import has filled it meanwhile."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from analysis.errors import InputError
 from analysis.policies.kinds import Identity, Policy, parse_policy
 from studies.models import Arm, Study
 from studies.services.access import Visitor
@@ -36,3 +37,13 @@ def remove_arm(arm: Arm, user: Visitor | None = None) -> None:
     with changing(arm.study, user, f"Removed the arm {arm}"):
         arm.participants.filter(is_preview=True).update(arm=None)
         arm.delete()
+
+
+def choose_baseline(study: Study, name: str, user: Visitor | None = None) -> None:
+    """For imported arms, which come with no baseline. A survey's baseline is part of its design."""
+    with changing(study, user, f"Made {name} the baseline", design=False):
+        arm = study.arms.filter(name=name, policy__isnull=True).first()
+        if arm is None:
+            raise InputError(f"The study has no imported arm called {name!r}.")
+        study.arms.update(is_baseline=False)
+        study.arms.filter(pk=arm.pk).update(is_baseline=True)

@@ -1,5 +1,6 @@
 """Making, changing and deleting studies."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
@@ -13,6 +14,7 @@ from studies.services.audit import log_action
 from studies.services.changes import changing, is_frozen, lock_study, validate, values_of
 from studies.services.design.arms import save_arm
 from studies.services.design.links import set_links
+from studies.services.design.rules import check_settings
 from studies.services.design.starting_designs import DEFAULT_DESIGN, starting_design
 from studies.services.design.study_settings import (
     ARM_FIELDS,
@@ -24,6 +26,7 @@ from studies.services.design.study_settings import (
 )
 from studies.services.items.editing import delete_items
 from studies.services.items.kept_back import KEPT_BACK_SETTINGS, choose_kept_back
+from studies.services.items.norming import replace_advice_with_norms, takes_norms
 
 
 @transaction.atomic
@@ -38,14 +41,16 @@ def create_study(
     return study
 
 
-def validate_study(study: Study) -> None:
+def validate_study(study: Study, given: Iterable[str]) -> None:
+    """`given` names the settings that are being set now."""
     parse_protocol(study.protocol)
     validate(study)
+    check_settings(values_of(study, given))
 
 
-def new_study(user: Visitor | None, action: str, **fields: Any) -> Study:
-    study = Study(**fields)
-    validate_study(study)
+def new_study(user: Visitor | None, action: str, inherited: dict[str, Any] | None = None, **fields: Any) -> Study:
+    study = Study(**(inherited or {}) | fields)
+    validate_study(study, fields)
     study.save()
     if user and user.pk:
         Membership.objects.create(study=study, user_id=user.pk, role=Role.OWNER)
@@ -55,14 +60,19 @@ def new_study(user: Visitor | None, action: str, **fields: Any) -> Study:
 
 @transaction.atomic
 def clone_study(study: Study, slug: str, user: Visitor | None, **changes: Any) -> Study:
-    """A draft with the same design, items and arms. It has codes of its own, and is pooled with nothing."""
+    """A draft with the same design, items and arms. It has codes of its own, and is pooled with nothing.
+
+    A clone of a norming study takes its advice from that study's answers.
+    """
     source = lock_study(study)
-    clone = new_study(user, f"Cloned from {source}", slug=slug, **values_of(source, COPIED_FIELDS) | changes)
+    clone = new_study(user, f"Cloned from {source}", values_of(source, COPIED_FIELDS), slug=slug, **changes)
     clone.keeps_out.set(source.keeps_out.filter(kind=clone.kind))
     Arm.objects.bulk_create(Arm(study=clone, **arm) for arm in source.arms.values(*ARM_FIELDS))
     Item.objects.bulk_create(Item(study=clone, **item) for item in source.items.values("image", *ITEM_FIELDS))
     if values_of(clone, KEPT_BACK_SETTINGS) != values_of(source, KEPT_BACK_SETTINGS):
         choose_kept_back(clone)
+    if takes_norms(clone, source):
+        replace_advice_with_norms(clone, source, user)
     return clone
 
 
@@ -80,7 +90,8 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
     with changing(study, user, f"Changed: {names}", design=not fields.keys().isdisjoint(FROZEN_FIELDS)) as current:
         for name, value in fields.items():
             setattr(current, name, value)
-        validate_study(current)
+        validate_study(current, fields.keys() - {"texts"})
+        check_settings({"texts": dict(current.texts.items() - stored.texts.items())})
         current.save(update_fields=fields)
         if fields.keys() & KEPT_BACK_SETTINGS:
             choose_kept_back(current)

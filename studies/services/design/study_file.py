@@ -5,6 +5,7 @@ import shutil
 import zipfile
 from typing import IO, Any, Literal
 
+from django import forms
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -97,13 +98,14 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
     """A new draft. The file is checked like any other upload, and nothing is stored unless all of it is sound."""
     archive = StimulusZip(file)
     design = _read_design(archive)
-    fields = design.study.model_dump(exclude_unset=True) | ({"slug": slug} if slug else {})
+    fields: dict[str, Any] = design.study.model_dump(exclude_unset=True) | ({"slug": slug} if slug else {})
     if design.version == 1:
         # That version could not keep items back, so its studies show them all.
         fields.setdefault("kept_back_share", 0)
     if unknown := fields.keys() - {"slug", *COPIED_FIELDS} | design.study.texts.keys() - TEXTS.keys():
         raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
-    validate_study(Study(**fields))
+    validate_study(Study(**fields), fields)
+    fields |= _as_typed(design.study.model_extra or {})
     uploads = _uploaded_items(design.items, archive)
     with stored_images(uploads, archive), transaction.atomic():
         study = new_study(user, "Imported the study from a file", **fields)
@@ -112,6 +114,18 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
         save_items(study, uploads)
         _keep_back(study, design.items)
     return study
+
+
+def _as_typed(settings: dict[str, Any]) -> dict[str, Any]:
+    """Read each setting as its form would. The model alone takes 2.5 places as 2, and a space as a title."""
+    fields = forms.fields_for_model(Study, [name for name in settings if name != "slug"])
+    typed = {}
+    for name, field in fields.items():
+        try:
+            typed[name] = field.clean(settings[name])
+        except forms.ValidationError as error:
+            raise InputError(f"{field.label}: {' '.join(error.messages)}") from None
+    return typed
 
 
 def _keep_back(study: Study, records: list[ItemRecord]) -> None:

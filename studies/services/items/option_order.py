@@ -14,10 +14,14 @@ def wording(option: str) -> str:
     return unicodedata.normalize("NFKC", option).casefold().rstrip(".")
 
 
+def stimulus_of(item: Item) -> tuple[object, ...]:
+    return item.kind, "" if item.image else item.text, item.fields
+
+
 def content_of(item: Item) -> tuple[object, ...]:
     """What two copies of an item share, whichever way round their options are. An image is not compared."""
     options = {wording(item.option_0), wording(item.option_1)}
-    return item.kind, "" if item.image else item.text, item.fields, options, wording(item.right_answer)
+    return *stimulus_of(item), options, wording(item.right_answer)
 
 
 def swap_options(item: Item) -> None:

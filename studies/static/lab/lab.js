@@ -1,25 +1,48 @@
 "use strict";
 
-// Replace an element with its namesake from a fresh copy of the page.
-async function swap(element, request) {
+// An element's namesake, from a fresh copy of the page.
+async function freshCopy(element, request) {
   const response = await fetch(location.href, request);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.getElementById(element.id);
   if (!fresh) throw new Error(`The server answered with status ${response.status}.`);
-  element.replaceChildren(...fresh.childNodes);
+  return fresh;
+}
+
+// The controls of a region that do the same as this one, so that focus never lands on another job's Cancel.
+function alike(region, control) {
+  const purpose = (each) => `${each.getAttribute("href")} ${each.form?.getAttribute("action")} ${each.className}`;
+  return [...region.querySelectorAll(control.tagName)].filter((each) => purpose(each) === purpose(control));
+}
+
+// Keep the focus, and how far each table is scrolled.
+function redraw(region, fresh) {
+  const focused = region.contains(document.activeElement) ? document.activeElement : null;
+  // Counted from the end, since a finished job adds its result at the top.
+  const place = focused && alike(region, focused).reverse().indexOf(focused);
+  const tables = () => [...region.querySelectorAll(".scroll")].reverse();
+  const scrolled = tables().map((table) => table.scrollLeft);
+  region.replaceChildren(...fresh.childNodes);
+  tables().forEach((table, index) => (table.scrollLeft = scrolled[index] ?? 0));
+  if (focused) alike(region, focused).reverse()[place]?.focus({ preventScroll: true });
 }
 
 for (const region of document.querySelectorAll("[data-refresh]")) {
   const refresh = async () => {
-    const inUse = region.querySelector(":focus-visible") || !getSelection().isCollapsed;
-    if (!document.hidden && !inUse) {
-      const failed = await swap(region).then(() => false, () => true);
-      region.classList.toggle("stale", failed);
+    const copying = !getSelection().isCollapsed && region.contains(getSelection().anchorNode);
+    if (!document.hidden && !copying) {
+      const fresh = await freshCopy(region).catch(() => null);
+      region.classList.toggle("stale", !fresh);
+      if (fresh) redraw(region, fresh);
+      if (fresh && !fresh.dataset.refresh) return;
     }
     setTimeout(refresh, region.dataset.refresh * 1000);
   };
   setTimeout(refresh, region.dataset.refresh * 1000);
 }
+
+// A private link is shown in the reply to a form. This makes a reload fetch the page, and not issue another link.
+if (document.querySelector("[data-copy]")) history.replaceState(null, "", location.href);
 
 // A dry run leaves the chosen files in their inputs, so the server has nothing to keep until they are confirmed.
 async function dryRun(form, button) {
@@ -28,8 +51,9 @@ async function dryRun(form, button) {
     region.replaceChildren(Object.assign(document.createElement("p"), { className: `note ${tone}`, textContent: text }));
   say("Checking…", "");
   button.disabled = true;
-  await swap(region, { method: "POST", body: new FormData(form) }).catch(() =>
-    say("The check did not finish. If you have edited a file since you chose it, choose it again.", "bad"),
+  await freshCopy(region, { method: "POST", body: new FormData(form) }).then(
+    (fresh) => region.replaceChildren(...fresh.childNodes),
+    () => say("The check did not finish. If you have edited a file since you chose it, choose it again.", "bad"),
   );
   button.disabled = false;
   region.scrollIntoView({ block: "start" });
@@ -61,10 +85,13 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
-// A field marked data-when="policy=step" shows only while that choice is made.
+// The browser can point to a faulty field only if it is in view.
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+
+// A field marked data-when="policy=step" shows only while that choice is made. Otherwise it is neither checked nor sent.
 for (const input of document.querySelectorAll("[data-when]")) {
   const [name, value] = input.dataset.when.split("=");
-  const update = () => (input.closest(".field").hidden = input.form.elements[name].value !== value);
+  const update = () => (input.disabled = input.closest(".field").hidden = input.form.elements[name].value !== value);
   input.form.addEventListener("change", update);
   update();
 }

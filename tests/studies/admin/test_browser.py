@@ -10,9 +10,10 @@ from playwright.sync_api import expect
 from studies.models import Bonus, Study
 from studies.services.payment.bonuses import list_bonuses
 from tests.support.crowd import add_crowd, study_paths
-from tests.support.factories import make_member
+from tests.support.factories import make_member, make_participant
 from tests.support.uploads import image_file, zip_file
 from tests.support.walk import Walker
+from workers.models import Job
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 
@@ -125,6 +126,50 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     press(page, "Close the study")
     expect(page.get_by_role("link", name="See the results")).to_be_visible()
     assert (Study.objects.get().status, Bonus.objects.filter(batch__paid_at=None).count(), faults) == ("closed", 0, [])
+
+
+def test_a_faulty_field_out_of_view_never_stops_a_form_in_silence(page, live_server, study, at):
+    log_in(page, live_server, make_member(study))
+    page.goto(live_server.url + at("add_arm"))
+    page.get_by_label("Name").fill("bolder")
+    page.get_by_label("A sigmoid of your own").check()
+    page.get_by_label("Alpha").fill("-1")
+    page.get_by_label("The paper's bolder curve").check()
+    press(page, "Save the arm")
+    expect(page.get_by_text("The arm is saved.")).to_be_visible()
+
+    follow(page, "Results")
+    page.locator("summary").click()
+    page.get_by_label("Seed").fill("-1")
+    page.locator("summary").click()
+    press(page, "Run the analysis")
+    expect(page.get_by_label("Seed")).to_be_focused()
+
+
+def test_progress_goes_on_while_the_jobs_table_has_focus(page, live_server, study, at):
+    Job.objects.create(study=study, settings={}, state="running")
+    page.clock.install()
+    log_in(page, live_server, make_member(study))
+    page.goto(live_server.url + at("results"))
+    page.locator("#outcome .scroll").focus()
+    page.keyboard.press("Tab")
+    Job.objects.update(stage="Halfway there")
+    page.clock.fast_forward(2_000)
+    expect(page.locator("#outcome")).to_contain_text("Halfway there")
+    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+
+
+def test_a_reload_keeps_the_private_link_just_issued(page, live_server, study, at):
+    person = make_participant(study, state="active")
+    page.on("dialog", lambda dialog: dialog.accept())
+    log_in(page, live_server, make_member(study))
+    page.goto(live_server.url + at("participant", person.pseudonym))
+    press(page, "Issue a new link")
+    link = page.get_by_label("Send this link").input_value()
+    page.wait_for_load_state()
+    page.reload()
+    person.refresh_from_db()
+    assert person.token in link
 
 
 @pytest.mark.slow

@@ -1,13 +1,15 @@
 import json
 
 import pytest
+from django.urls import reverse
+from rest_framework.authtoken.models import Token
 
 from analysis.policies.kinds import PRESETS
-from studies.models import Study
-from studies.services.design.editing import update_study
+from studies.models import Role, Study
+from studies.services.design.editing import clone_study, update_study
 from studies.services.design.status import set_status
-from tests.support.factories import make_participant, make_study
-from tests.support.uploads import form_at, send
+from tests.support.factories import make_member, make_participant, make_study
+from tests.support.uploads import FormValues, form_at, send
 
 pytestmark = pytest.mark.usefixtures("owner")
 
@@ -118,3 +120,68 @@ def test_a_clone_keeps_out_the_originals_people_unless_it_is_of_the_other_kind(c
     client.post(at("clone"), form | {"slug": "bots", "kind": "simulated"})
     assert Study.objects.get(slug=f"{study.slug}-2", advice_source="none").keeps_out.get() == study
     assert not Study.objects.get(slug="bots").keeps_out.exists()
+
+
+@pytest.mark.parametrize(
+    ("page", "field", "theirs", "mine"),
+    [
+        ("texts", "consent", "Their\r\nwords", "My words"),
+        ("settings", "base_pay_cents", "3.5", "4.25"),
+        ("settings", "bonus_rule", "none", "proper"),
+        ("item", "advice", "", "12.5"),
+        ("arm", "weight", "2", "3"),
+    ],
+)
+def test_the_second_editor_of_one_field_sees_the_firsts_version_before_replacing_it(
+    client, study, at, page, field, theirs, mine
+):
+    path = at(page, *{"item": [study.items.first().pk], "arm": [study.arms.first().pk]}.get(page, []))
+    opened = form_at(client, path)
+    assert client.post(path, opened | {field: theirs}).status_code == 302
+    assert client.post(path, opened | {field: theirs}).status_code == 302
+    after_theirs = form_at(client, path)[field]
+    refused = client.post(path, opened | {field: mine})
+    assert "Someone else changed this" in refused.text and form_at(client, path)[field] == after_theirs
+    assert page != "texts" or "which is: Their\nwords" in refused.text
+    assert client.post(path, FormValues(refused.text).values).status_code == 302
+    assert form_at(client, path)[field] == [mine]
+
+
+def test_two_editors_of_one_list_of_studies_lose_nothing_unseen(client, owner, study, at):
+    first, second = make_study(slug="first"), make_study()
+    for other in (first, second):
+        other.memberships.create(user=owner)
+    opened = form_at(client, at("settings"))
+    client.post(at("settings"), opened | {"keeps_out": first.pk})
+    refused = client.post(at("settings"), opened | {"keeps_out": second.pk})
+    assert "which is: first" in refused.text
+    client.post(at("settings"), FormValues(refused.text).values | {"keeps_out": [first.pk, second.pk]})
+    assert study.keeps_out.count() == 2
+
+
+def test_places_cannot_be_set_to_0_but_stored_faults_block_no_other_change(client, study, at):
+    assert "at least 1" in client.post(at("settings"), form_at(client, at("settings")) | {"places": "0"}).text
+    Study.objects.update(places=0, bonus_max_cents=3_000_000, texts={"consent": "{payy}"})
+    update_study(study, title="New", texts={"consent": "{payy}", "welcome": "Hello"})
+    assert clone_study(study, "clone", None).title == "New"
+
+
+def test_a_fault_in_a_hidden_field_does_not_stop_an_arm(client, study, at):
+    client.post(at("add_arm"), form_at(client, at("add_arm")) | {"name": "new", "policy": "paper", "alpha": "-1"})
+    assert study.arms.get(name="new").policy == PRESETS["paper"].as_dict()
+
+
+def test_a_reload_keeps_the_token_just_made(client):
+    path = reverse("token")
+    for _ in ("make", "replace"):
+        form = form_at(client, path)
+        shown = client.post(path, form).text
+        assert "still works" in client.post(path, form, follow=True).text
+        assert Token.objects.get().key in shown
+
+
+def test_a_refused_role_is_explained(client, study, at):
+    client.force_login(make_member(study, Role.VIEWER))
+    refused = client.get(at("clone"))
+    assert refused.status_code == 403
+    assert "needs the role of editor" in refused.text and f'href="{at("team")}"' in refused.text

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import polars as pl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,12 +11,15 @@ from django.urls import reverse
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from analysis.simulation import POPULATIONS, simulate_trials
+from analysis.tables import trial_table
 from analysis.tables.trial_table import read_trials
-from studies.models import Demographics, Study, Trial
+from studies.admin.wording import in_admin_words
+from studies.models import Demographics, Role, Study, Trial
 from studies.services.data.dataset import load_trials
 from studies.services.data.trial_import import store_trials, study_for_import
 from studies.services.participation.erasure import erase_participant
 from tests.support.factories import make_member, make_study
+from tests.support.uploads import send
 
 pytestmark = pytest.mark.django_db
 
@@ -104,3 +110,40 @@ def test_staff_import_trials_in_the_admin_and_own_the_study(client):
     assert upload("ann,1,cat,40,70,65,30").status_code == 302
     trial = Trial.objects.get(participant__study__memberships__user=user)
     assert (trial.label, trial.response_1, trial.advice_shown, trial.response_2) == (1, -20, 40, 30)
+
+
+def test_an_editor_adds_a_second_file_in_the_admin(client):
+    store_trials(study := study_for_import("pilot"), table("ann,1,1,0.2,0.3,0.4,40"))
+    path = reverse("admin:import_trials") + "?study=pilot"
+
+    def upload_as(user):
+        client.force_login(user)
+        return send(client, path, {"table": (HEADER + "bo,1,1,0.2,0.3,0.4,22").encode()}, scale="signed").status_code
+
+    assert (upload_as(make_member(make_study())), upload_as(make_member(study, Role.VIEWER))) == (404, 403)
+    assert (upload_as(make_member(study, Role.EDITOR)), study.participants.count()) == (302, 2)
+    assert path in client.get(study.get_absolute_url()).text
+
+
+@pytest.mark.parametrize(
+    ("rows", "changes", "wording"),
+    [
+        ("ann,1,1,20,30,40,", {}, "choose its scale in the form"),
+        ("".join(f"ann,{n},1,0.2,0.3,0.4,\n" for n in range(20)), {}, "Choose its scale in the form"),
+        ("ann,1,cat,-0.2,0.3,0.4,", {}, "as the positive label"),
+        ("", {"slug": "two words"}, "A short name can have only"),
+        ("", {"slug": "taken"}, "A study with this short name already exists"),
+    ],
+    ids=["off the scale", "unclear scale", "named labels", "bad name", "taken name"],
+)
+def test_the_admin_words_errors_for_its_own_form(admin_client, rows, changes, wording):
+    make_study(slug="taken")
+    form = {"title": "Pilot", "slug": "pilot", "kind": "real"} | changes
+    page = send(admin_client, reverse("admin:import_trials"), {"table": (HEADER + rows).encode()}, **form)
+    errors = str(page.context["form"].errors.values())
+    assert wording in errors and "--" not in errors and "slug" not in errors.lower()
+
+
+def test_the_admin_rewords_every_option_that_the_table_reader_names():
+    for module in Path(trial_table.__file__).parent.glob("*.py"):
+        assert not re.search(r" --[a-z]", in_admin_words(module.read_text())), module.name
