@@ -1,8 +1,12 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.urls import reverse
 
 from analysis.errors import InputError
 from studies.models import Role
+from studies.services.audit import log_action
 from studies.services.design.editing import update_study
 from studies.services.items.norming import read_norms
 from studies.services.team import set_role
@@ -75,3 +79,13 @@ def test_a_removed_viewer_takes_no_more_norming_advice(owner, study, theirs, vie
     set_role(study, viewer, None, owner)
     with pytest.raises(InputError, match="that you belong to"):
         read_norms(theirs, study, viewer)
+
+
+def test_the_upgrade_ends_only_the_pools_of_people_who_were_removed_before_it(owner, study, theirs, viewer):
+    sound = make_study()
+    make_member(sound)
+    sound.pooled_with.add(study)
+    study.memberships.filter(user=viewer).delete()
+    log_action(study, owner, f"Removed {viewer} from the team")
+    import_module("studies.migrations.0006_end_old_pools").end_old_pools(apps, None)
+    assert list(study.pooled_into.all()) == [sound]
