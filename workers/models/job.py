@@ -29,7 +29,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=20, choices=JobKind, default=JobKind.TRAIN)
     settings = models.JSONField()
     # The study's own settings when the job was queued, which a command or a program may have overridden.
-    study_settings = models.JSONField(null=True)
+    study_settings = models.JSONField(default=dict)
     # How many people had finished when the job last looked. Automatic retraining counts from here.
     finishers = models.PositiveIntegerField(default=0)
 

@@ -24,7 +24,7 @@ def why_out_of_date(result: Result, marker: str = "") -> str:
     job, study = result.job, result.job.study
     if result.data_marker != (marker or data_marker(study)):
         return "the study's data has changed since"
-    then = [Settings.model_validate(each) for each in (job.settings, job.study_settings) if each is not None]
+    then = [Settings.model_validate(each) for each in (job.settings, job.study_settings)]
     if study_settings(study) not in then:
         return "the analysis settings have changed since"
     if (validation := result.summary.get("validation")) and validation["planned"] != study.places:

@@ -1,8 +1,9 @@
 from collections.abc import Collection
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
+from django.http import QueryDict
 
 from studies.services.items.stimulus_zip import megabytes
 
@@ -38,10 +39,10 @@ class EditForm(forms.Form):
                 f"which is: {_in_words(bound)}",
             )
             # They have now seen the stored value, so their next save goes through.
-            self.data = self.data.copy()
             stored = bound.field.prepare_value(bound.initial)
             shown = stored if isinstance(stored, list) else ["" if stored is None else stored]
-            self.data.setlist(bound.html_initial_name, list(map(str, shown)))  # type: ignore[attr-defined]
+            self.data = sent = cast(QueryDict, self.data).copy()
+            sent.setlist(bound.html_initial_name, list(map(str, shown)))
 
     def _clashes(self, bound: forms.BoundField) -> bool:
         """Whether the stored value is neither what this person's page began with, nor what they now send."""

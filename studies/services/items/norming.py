@@ -90,7 +90,8 @@ def _rewordings(twins: Iterable[tuple[Item, Item]]) -> dict[str, str]:
     A rewording is the same on every item, and never takes the words of the item's other option. Any other change may
     be a new option or a new right answer.
     """
-    names, rivals = defaultdict(set), defaultdict(set)
+    names: dict[str, set[str]] = defaultdict(set)
+    rivals: dict[str, set[str]] = defaultdict(set)
     for item, twin in twins:
         for old, new in _pairs(item, twin):
             names[old].add(new)
