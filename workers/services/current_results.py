@@ -29,8 +29,9 @@ def why_out_of_date(result: Result, marker: str = "") -> str:
         return "the analysis settings have changed since"
     if (validation := result.summary.get("validation")) and validation["planned"] != study.places:
         return "the planned size has changed since"
-    comparison = result.summary.get("comparison")
-    if comparison and study.arms.filter(is_baseline=True).exclude(name=comparison["baseline_arm"]).exists():
+    # Only an imported study's baseline can change once it has trials.
+    comparison, chosen = result.summary.get("comparison"), study.arms.filter(is_baseline=True, policy__isnull=True)
+    if comparison and chosen.exclude(name=comparison["baseline_arm"]).exists():
         return "the baseline arm has changed since"
     return ""
 
