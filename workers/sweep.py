@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from studies.models import Study
 from studies.services.data.staging import discard_abandoned_imports
+from studies.services.participation.places import in_progress, place_holders
 from workers.handlers import HANDLERS
 from workers.models import Job, Prediction
 from workers.models.job import JobState
@@ -53,11 +54,11 @@ def retrain_where_due() -> None:
 
 
 def analyse_complete_validations() -> None:
-    """Once for each planned size. Looking sooner, and stopping on a good day, would inflate the error."""
+    """Once for each planned size, when the last person is through. Stopping on a good day would inflate the error."""
     waiting = Prediction.objects.exclude(analysed_places=F("study__places"))
     for prediction in waiting.select_related("study"):
         study = prediction.study
-        if count_own_finishers(study) >= study.places:
+        if count_own_finishers(study) >= study.places and not place_holders(study).filter(in_progress(study)).exists():
             with transaction.atomic():
                 unclaimed = Prediction.objects.filter(pk=prediction.pk).exclude(analysed_places=study.places)
                 if unclaimed.update(analysed_places=study.places):

@@ -4,6 +4,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.crypto import salted_hmac
 
 from analysis.data.trials import DEMOGRAPHIC_SCHEMA
 from analysis.errors import InputError
@@ -80,6 +81,7 @@ class ParticipantPage(StudyPage):
             flags=review.flags([self.person]).get(self.person.pk, []),
             demographics=_answers(getattr(self.person, "demographics", None)),
             can_be_test_run=counting.can_be_test_run(self.person),
+            link_mark=_link_mark(self.person),
             bonus=bonus,
             bonus_standing=bonus and standing_of(bonus),
             rows=self.page_of(self.person.trials.order_by("task", "position")),
@@ -99,6 +101,8 @@ class ParticipantPage(StudyPage):
             case "test_run":
                 counting.make_test_run(self.person, request.user)
                 return self.done("This is now a test run. You can undo that here.")
+            case "reissue" if request.POST.get("replaces", _link_mark(self.person)) != _link_mark(self.person):
+                return self.done("A new link was already issued, and still works.")
             case "reissue":
                 link = request.build_absolute_uri(reissue_link(self.person, request.user))
                 return self.render_to_response(self.get_context_data() | {"link": link})
@@ -106,6 +110,11 @@ class ParticipantPage(StudyPage):
                 erase_participant(self.person, request.user)
                 return self.done("This person's answers and demographics are erased.")
         raise InputError(f"Nothing was changed. To erase this person, type their pseudonym, {self.person}.")
+
+
+def _link_mark(person: Participant) -> str:
+    """Sent with a request for a new link, so that sending that request again does not replace the new one."""
+    return salted_hmac("link mark", person.token).hexdigest()[:16]
 
 
 def _answers(demographics: Demographics | None) -> list[tuple[str, str]]:

@@ -19,7 +19,7 @@ from studies.services.design.arms import update_arm
 from studies.services.design.editing import update_study
 from studies.services.participation.erasure import erase_participant
 from tests.support.api import client_of
-from tests.support.factories import make_member, make_study
+from tests.support.factories import make_member, make_participant, make_study
 from workers.runner import run_job
 from workers.services.validation import count_reused_items, create_validation, validation_plan
 from workers.sweep import sweep
@@ -96,6 +96,10 @@ def test_the_plan_agrees_with_the_report_follows_the_ticked_arms_and_makes_that_
     assert four.to_recruit == 4 * np.ceil(four.people_per_arm / 0.8)
     assert f"${2.5 * four.to_recruit:,.2f}" in page.text
 
+    assert "out of date" not in page.text
+    source.participants.filter(pk=source.participants.first().pk).update(exclusion_reason="Too quick")
+    assert "out of date" in client.get(url).text
+
     assert "already exists" in client.post(ticked, {"slug": source.slug, "people_per_arm": 40}).text
     overview = client.post(ticked, {"slug": "check", "people_per_arm": 40}, follow=True).text
     check = Study.objects.get(slug="check")
@@ -143,6 +147,9 @@ def test_the_verdict_waits_for_the_planned_size_and_every_route_gives_the_same_o
     assert all("No verdict yet: 120 of the planned 800" in page for page in pages)
 
     update_study(check, places=120)
+    straggler = make_participant(check, state="active", page="trials")
+    assert analysed_by_the_sweep(check) == 0
+    straggler.delete()
     assert (analysed_by_the_sweep(check), analysed_by_the_sweep(check)) == (1, 0)
     results, pages, files = everywhere(check)
     tested, predicted = source.optimisation.found.fitted_policy, source.optimisation.found.gain
@@ -157,7 +164,8 @@ def test_the_verdict_waits_for_the_planned_size_and_every_route_gives_the_same_o
 
     check.participants.update(finished_at=timezone.now())
     erase_participant(check.participants.first())
-    assert everywhere(check)[0]["verdict"] == "gain"
+    later = everywhere(check)[0]
+    assert (later["verdict"], later["gain"], later["out_of_date"]) == ("gain", results["gain"], True)
 
     update_study(failing, places=40)
     fill(failing, 20, seed=3, obeys=False)

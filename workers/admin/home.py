@@ -27,7 +27,7 @@ class HomePage(StudyPage):
             blocked=any(check.blocks for check in checks),
             next_statuses=NEXT_STATUSES[Status(study.status)],
             link=self.request.build_absolute_uri("/").removesuffix("/") + entry_path(study),
-            totals=Census(study).totals,
+            census=Census(study),
             item_count=study.items.filter(is_practice=False, is_kept_back=False).count(),
             arms=study.arms.all(),
             validations=studies_for(self.request.user).filter(prediction__source=study).order_by("pk"),

@@ -11,6 +11,7 @@ from analysis.stats.power import Terms, plan_study
 from studies.admin.page import FormPage
 from studies.protocol.money import units
 from workers.models import Optimisation
+from workers.services.current_results import why_out_of_date
 from workers.services.reports import study_context
 from workers.services.validation import ARM_NAMES, EXTRA_ARMS, ItemSource, create_validation
 
@@ -99,6 +100,7 @@ class ValidationPage(FormPage):
             found=self.optimisation.found,
             plan_form=self.plan_form,
             plan=self.plan,
+            out_of_date=why_out_of_date(self.optimisation.result),
             arm_names=[ARM_NAMES.get(name, name) for name in names],
             **kwargs,
         )

@@ -52,7 +52,10 @@ def current_results(study: Study) -> dict[str, Any]:
     result, marker = latest_result(study), data_marker(study)
     if result:
         out_of_date = bool(why_out_of_date(result, marker))
-        if not out_of_date or (result.optimisation_id and not validation_plan(study)):
+        # A verdict stands until the next analysis, as it does on the study's pages.
+        validation = current_validation(study, result)
+        has_verdict = validation.verdict if validation else result.optimisation_id and not validation_plan(study)
+        if has_verdict or not out_of_date:
             return result.summary | {"out_of_date": out_of_date, "job": result.pk}
     return _described(study, study.revision, marker, study_settings(study)) | {"out_of_date": False, "job": None}
 

@@ -11,7 +11,6 @@ from kombu.exceptions import OperationalError
 
 from analysis.settings import Settings
 from studies.models import Participant, Study
-from studies.models.participant import State
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.data.dataset import pool_of
@@ -26,7 +25,7 @@ def new_lease() -> datetime:
 
 
 def count_finishers(study: Study) -> int:
-    return Participant.objects.counted().filter(study__in=pool_of(study), state=State.COMPLETED).count()
+    return Participant.objects.finishers().filter(study__in=pool_of(study)).count()
 
 
 def study_settings(study: Study) -> Settings:

@@ -10,7 +10,7 @@ from analysis.pipeline import Analysis
 from analysis.records.context import Flow, StudyContext
 from analysis.settings import Settings
 from studies.models import Arm, Participant, Study
-from studies.models.participant import State
+from studies.models.participant import DID_THE_TRIALS, State
 from studies.services.data.dataset import pool_of
 from studies.services.items.kept_back import count_kept_back
 from studies.services.participation.places import dropped_out
@@ -62,7 +62,7 @@ def _flow(pool: list[Study]) -> dict[str, Flow]:
         assigned=Count("pk"),
         withdrawn=Count("pk", filter=withdrawn),
         excluded=Count("pk", filter=~withdrawn & ~Q(exclusion_reason="")),
-        completed=Count("pk", filter=kept & Q(state=State.COMPLETED)),
+        completed=Count("pk", filter=kept & DID_THE_TRIALS),
         dropped_out=Count("pk", filter=kept & silent),
     )
     return {row["arm__name"]: Flow.model_validate(row) for row in rows.order_by("arm__name")}

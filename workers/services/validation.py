@@ -9,7 +9,7 @@ from analysis.policies.kinds import Identity
 from analysis.records import fitted
 from analysis.records.context import ValidationPlan
 from studies.models import Item, Membership, Participant, Study, Trial
-from studies.models.participant import State
+from studies.models.participant import DID_THE_TRIALS
 from studies.models.study import BonusRule, Scope
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -64,7 +64,8 @@ def create_validation(
         places=people_per_arm * len(compared),
         primary_outcome=found.objective,
         primary_scope=Scope.THESE_ITEMS if items == ItemSource.REUSED else Scope.NEW_ITEMS,
-        analysis_settings=optimisation.settings,
+        # HACAL assigns this study's people itself, so it needs no statement that would cover pooled imports too.
+        analysis_settings=optimisation.settings | {"randomised": False},
         retrain_every=None,
     )
     _take_items(study, source, items, user)
@@ -97,7 +98,7 @@ def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -
 
 def count_own_finishers(study: Study) -> int:
     """Someone who finished and then withdrew still counts, or their withdrawal would take back the verdict."""
-    return study.participants.counted().filter(Q(state=State.COMPLETED) | Q(finished_at__isnull=False)).count()
+    return study.participants.counted().filter(DID_THE_TRIALS | Q(finished_at__isnull=False)).count()
 
 
 def validation_plan(study: Study) -> ValidationPlan | None:

@@ -101,12 +101,11 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
 
 @transaction.atomic
 def delete_study(study: Study) -> None:
-    """Delete a study and its previews. A study with participants cannot be deleted."""
+    """Delete a study with its previews and its visitors. Once someone has consented, it cannot be deleted."""
     if is_frozen(lock_study(study)):
         raise InputError("A study with participants cannot be deleted.")
-    previews = study.participants.filter(is_preview=True)
-    Trial.objects.filter(participant__in=previews).delete()
-    previews.delete()
+    Trial.objects.filter(participant__study=study).delete()
+    study.participants.all().delete()
     delete_items(study)
     try:
         study.delete()

@@ -6,7 +6,7 @@ from django.db import connection, transaction
 
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
-from studies.models import Study
+from studies.models import Participant, Study
 from studies.services.checklist import checklist, obstacles
 from studies.services.design import arms
 from studies.services.design import editing as design
@@ -179,4 +179,11 @@ def test_a_study_goes_from_draft_to_closed_and_always_has_a_next_step(study):
 def test_a_study_that_collected_nothing_can_be_deleted(client, owner, study, at):
     make_participant(study, trials=2, is_preview=True)
     assert client.post(at("delete")).url == "/admin/"
+    assert not Study.objects.exists()
+
+
+def test_a_study_that_visitors_only_looked_at_can_be_deleted():
+    study = make_study(items=2)
+    Participant.objects.create(study=study, state="declined")
+    design.delete_study(study)
     assert not Study.objects.exists()

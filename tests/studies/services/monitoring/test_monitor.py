@@ -93,6 +93,9 @@ def test_erasing_needs_the_pseudonym_typed_and_dates_the_results(client, study, 
 
 def test_a_reissued_link_is_shown_once(client, study, at):
     path = at("participant", make_participant(study).pseudonym)
-    page = client.post(path, {"action": "reissue"}).text
+    form = {"action": "reissue", "replaces": client.get(path).context["link_mark"]}
+    page = client.post(path, form).text
     token = study.participants.get().token
     assert token in page and token not in client.get(path).text
+    client.post(path, form)
+    assert study.participants.get().token == token
