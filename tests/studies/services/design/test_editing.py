@@ -182,7 +182,7 @@ def test_a_study_that_collected_nothing_can_be_deleted(client, owner, study, at)
     assert not Study.objects.exists()
 
 
-def test_a_study_that_visitors_only_looked_at_can_be_deleted():
+def test_a_study_that_visitors_only_looked_at_can_be_deleted(db):
     study = make_study(items=2)
     Participant.objects.create(study=study, state="declined")
     design.delete_study(study)
