@@ -36,7 +36,8 @@ def with_advice_shown(
     read = {column.name for column in columns}
     renames = {ours: theirs for ours, theirs in (renames or {}).items() if ours in read or ours not in SCHEMA}
     table = read_table(data, filename, columns, renames=renames)
-    signed = to_signed(table.checked(), needed, scale)
+    # Even one probability read as signed could be shown on the wrong side.
+    signed = to_signed(table.checked(), needed, scale, rows_to_doubt=1)
     shown = policy.show(*(signed[name].to_numpy() for name in needed))
     added = pl.DataFrame({"advice_shown": shown})
     if explore_seed is not None:

@@ -29,8 +29,10 @@ def scaled_column(name: str, scale: Scale | None, *, required: bool = True) -> C
     )
 
 
-def to_signed(frame: pl.DataFrame, names: Sequence[str], scale: Scale | None) -> pl.DataFrame:
-    if scale is None and frame.height >= ROWS_TO_DOUBT and not any((frame[name] < 0).any() for name in names):
+def to_signed(
+    frame: pl.DataFrame, names: Sequence[str], scale: Scale | None, *, rows_to_doubt: int = ROWS_TO_DOUBT
+) -> pl.DataFrame:
+    if scale is None and frame.height >= rows_to_doubt and not any((frame[name] < 0).any() for name in names):
         raise InputError(f"No answer or advice in the table is negative, so its scale is unclear. {ASK_FOR_SCALE}")
     low, high = RANGES[scale or "signed"]
     return frame.with_columns(((pl.col(names) - (high + low) / 2) / ((high - low) / 2)).round(12).clip(-1, 1) + 0.0)

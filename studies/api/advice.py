@@ -39,7 +39,9 @@ class Advice(Body):
     response_1: Values | None = Field(
         None, description="The first answers, for policies that use them.", examples=[[0.1, 0.6]]
     )
-    scale: OptionalScale = None
+    scale: Scale = Field(
+        description="signed (-1 to 1), probability (0 to 1) or percent (0 to 100).", examples=["signed"]
+    )
     participant: list[ParticipantId] | None = Field(
         None,
         max_length=MAX_VALUES,
@@ -81,7 +83,7 @@ class Advice(Body):
     def _signed(self) -> pl.DataFrame:
         given = {"advice": self.advice} | ({} if self.response_1 is None else {"response_1": self.response_1})
         frame = pl.DataFrame(given, schema=dict.fromkeys(given, pl.Float64))
-        low, high = RANGES[self.scale or "signed"]
+        low, high = RANGES[self.scale]
         for values in frame:
             if len(outside := (~values.round(9).is_between(low, high)).arg_true()):
                 raise ValidationError({f"{values.name}.{outside[0]}": f"Outside {low} to {high}. Check `scale`."})

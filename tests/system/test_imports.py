@@ -27,7 +27,8 @@ client.defaults["HTTP_AUTHORIZATION"] = f"Token {Token.objects.create(user=user)
 api, arm = f"/api/v1/studies/{study.slug}/", study.arms.get().pk
 for path in ("/admin/", f"/admin/study/{study.slug}/results/", "/api/v1/schema/", api + "results/", api + "trials/"):
     replies.append(client.get(path))
-replies.append(client.post(f"{api}arms/{arm}/apply/", {"advice": [0.5]}, content_type="application/json"))
+batch = {"advice": [0.5], "scale": "signed"}
+replies.append(client.post(f"{api}arms/{arm}/apply/", batch, content_type="application/json"))
 replies.append(client.post(api + "jobs/", {}, content_type="application/json"))
 print(json.dumps([[reply.status_code for reply in replies], after_survey, loaded()]))
 """

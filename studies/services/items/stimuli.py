@@ -5,12 +5,14 @@ Each error message is the rest of a sentence, which the caller begins with the f
 
 import io
 import json
+import math
 import secrets
 from collections.abc import Iterable
 
+import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
-from PIL import Image, ImageCms, ImageOps
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from analysis.errors import InputError
 from studies.models import Item
@@ -19,6 +21,9 @@ from studies.models.design import StimulusKind
 LONGEST_SIDE = 1400
 THUMBNAIL_SIDE = 160
 MAX_PIXELS = 80_000_000
+# These decoders hold several copies of a picture at once.
+MAX_PIXELS_BY_FORMAT = {"WEBP": 20_000_000, "AVIF": 20_000_000}
+STRIP_PIXELS = 1_000_000
 MAX_TEXT = 10_000
 MAX_FIELDS = 50
 IMAGE_FORMATS = ["JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF"]
@@ -64,9 +69,11 @@ def check_stimulus(item: Item) -> None:
 
 def encode_image(data: bytes, side: int = LONGEST_SIDE) -> bytes:
     """An upright sRGB JPEG that fits `side`. All stimuli share one format, so that it cannot hint at a label."""
+    limit = MAX_PIXELS
     try:
         image = Image.open(io.BytesIO(data), formats=IMAGE_FORMATS)
-        if image.width * image.height > MAX_PIXELS:
+        limit = MAX_PIXELS_BY_FORMAT.get(image.format or "", limit)
+        if image.width * image.height > limit:
             raise Image.DecompressionBombError
         if image.format in ("GIF", "PNG", "WEBP") and getattr(image, "is_animated", False):
             raise InputError("is animated, and a stimulus must be a still image.")
@@ -75,11 +82,14 @@ def encode_image(data: bytes, side: int = LONGEST_SIDE) -> bytes:
             return data
         # A large JPEG decodes much faster at a fraction of its size.
         image.draft(None, (image.width * side // max(image.size) or 1, image.height * side // max(image.size) or 1))
-        flat = _in_srgb(ImageOps.exif_transpose(image))
+        flat = _reduced(image, side)
+        # Only the orientation is carried over, and only to be applied.
+        flat.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+        ImageOps.exif_transpose(flat, in_place=True)
     except InputError:
         raise
     except Image.DecompressionBombError:
-        raise InputError(f"has more than the limit of {MAX_PIXELS // 10**6} million pixels.") from None
+        raise InputError(f"has more than the limit of {limit // 10**6} million pixels.") from None
     except (OSError, ValueError, SyntaxError, ImageCms.PyCMSError):
         raise InputError("is not an image that can be read. Save it again as JPEG or PNG.") from None
     flat.thumbnail((side, side), Image.Resampling.LANCZOS)
@@ -95,20 +105,55 @@ def _is_bare_jpeg(image: Image.Image, data: bytes) -> bool:
     return image.format == "JPEG" and image.mode == "RGB" and segments == ["APP0"] and data.endswith(b"\xff\xd9")
 
 
-def _in_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith("I;16"):
-        image = image.convert("I").point(lambda level: level / 257)
-    elif image.mode in ("I", "F"):
+def _reduced(image: Image.Image, side: int) -> Image.Image:
+    """In sRGB, and still at least twice `side`. It goes strip by strip, so that a large image is never copied whole."""
+    white, to_srgb = _white_level(image), _srgb_transform(image)
+    # Loading turns a TIFF upright, which may change its size.
+    image.load()
+    factor = max(1, max(image.size) // (2 * side))
+    rows = factor * max(1, STRIP_PIXELS // (image.width * factor))
+    reduced = Image.new("RGB", (math.ceil(image.width / factor), math.ceil(image.height / factor)))
+    for top in range(0, image.height, rows):
+        strip = _opaque(image.crop((0, top, image.width, min(top + rows, image.height))), white).reduce(factor)
+        reduced.paste(to_srgb.apply(strip) if to_srgb else strip.convert("RGB"), (0, top // factor))
+    return reduced
+
+
+def _white_level(image: Image.Image) -> int:
+    """Cameras and scanners often put 12 bits in a 16-bit file. At 16, none of it would pass a sixteenth of white."""
+    if image.mode in ("I", "F"):
         raise InputError("has 32 bits a pixel, so its brightness is unclear. Save it with 8 or 16.")
+    if image.mode.startswith("I;16"):
+        return 2**12 - 1 if _brightest(image) < 2**12 else 2**16 - 1
+    # Pillow keeps only the top 8 bits of 16-bit colour, so 12 bits have become 4.
+    if any(";16" in str(tile.args) for tile in getattr(image, "tile", [])) and 0 < _brightest(image) < 2**4:
+        raise InputError("has 16-bit colour but uses 12 bits at most, so it would be nearly black. Save it with 8.")
+    return 255
+
+
+def _brightest(image: Image.Image) -> int:
+    colours = sum(band != "A" for band in image.getbands())
+    rows = max(1, STRIP_PIXELS // image.width)
+    strips = (image.crop((0, top, image.width, top + rows)) for top in range(0, image.height, rows))
+    return max(int(np.atleast_3d(np.asarray(strip))[..., :colours].max()) for strip in strips)
+
+
+def _srgb_transform(image: Image.Image) -> ImageCms.ImageCmsTransform | None:
+    if not (profile := image.info.get("icc_profile")):
+        return None
+    source, mode = ImageCms.ImageCmsProfile(io.BytesIO(profile)), "CMYK" if image.mode == "CMYK" else "RGB"
+    if source.profile.xcolor_space.strip() != mode:
+        return None
+    return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), mode, "RGB")
+
+
+def _opaque(image: Image.Image, white: int) -> Image.Image:
+    """In 8-bit RGB or CMYK, on a white ground."""
+    if image.mode.startswith("I;16"):
+        image = image.convert("I").point(lambda level: level * (255 / white))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    image = image if image.mode == "CMYK" else image.convert("RGB")
-    if profile:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if source.profile.xcolor_space.strip() == image.mode:
-            return ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
-    return image.convert("RGB")
+    return image if image.mode == "CMYK" else image.convert("RGB")
 
 
 def store_image(data: bytes) -> str:

@@ -21,7 +21,7 @@ def test_every_other_cell_stays_as_it_was():
 
 
 def test_an_earlier_advice_shown_is_replaced_where_it_stands():
-    assert applied("Advice shown;advice;x;\nold;0;y;\n") == "advice_shown,advice,x\n0.0,0,y\n"
+    assert applied("Advice shown;advice;x;\nold;0;y;\n", scale="signed") == "advice_shown,advice,x\n0.0,0,y\n"
 
 
 def test_advice_is_shown_on_the_tables_own_scale():
@@ -35,14 +35,17 @@ def test_one_column_may_hold_decimal_commas():
 
 def test_the_first_answer_is_needed_only_by_a_policy_that_uses_it():
     policy = Responsive(alpha=1, beta=0, shift=(0, 1))
-    assert applied("advice,response_1\n0.2,0.6\n", policy).endswith(f",{policy.show(0.2, 0.6)}\n")
+    assert applied("advice,response_1\n0.2,-0.6\n", policy).endswith(f",{policy.show(0.2, -0.6)}\n")
     with pytest.raises(InputError, match="no column named 'response_1'"):
         applied("advice\n0.2\n", policy)
 
 
-def test_many_values_that_could_be_probabilities_need_their_scale():
+@pytest.mark.parametrize("rows", [1, 3, 20])
+def test_values_that_could_be_probabilities_need_their_scale_however_few(rows):
+    table = "advice" + "\n0.3" * rows
     with pytest.raises(InputError, match="--scale"):
-        applied("advice" + "\n0.3" * 20)
+        applied(table)
+    assert applied(table, scale="probability").endswith("0.3,0.25\n")
 
 
 def test_a_workbooks_text_does_not_become_a_formula():

@@ -17,7 +17,7 @@ STEP = PRESETS["step-0.95"].as_dict()
 @pytest.fixture
 def apply():
     client = member_client(make_study(), Role.VIEWER)
-    return lambda **body: client.post("/api/v1/apply/", body).json()
+    return lambda **body: client.post("/api/v1/apply/", {"scale": "signed"} | body).json()
 
 
 def test_a_batch_is_shown_as_the_survey_would_show_each_piece(apply):
@@ -42,7 +42,7 @@ def test_the_reply_is_on_the_scale_of_the_request(apply):
         ({"policy": STEP, "advice": [0.5, 80]}, "advice.1: Outside -1 to 1"),
         ({"policy": STEP, "advice": [0.5, None]}, "advice.1"),
         ({"policy": STEP, "advice": [True]}, "advice.0"),
-        ({"policy": STEP, "advice": [0.3] * 100}, "scale is unclear"),
+        ({"policy": STEP, "advice": [0.3] * 100, "scale": None}, "scale"),
         ({"policy": STEP, "advice": [0.5], "participant": ["ann"]}, "seed: To explore"),
         ({"policy": STEP, "advice": [0.5], "seed": 0}, "participant: To explore"),
         ({"policy": STEP, "advice": [0.5], "position": [1]}, "To explore"),
@@ -54,6 +54,15 @@ def test_the_reply_is_on_the_scale_of_the_request(apply):
 )
 def test_what_could_give_a_wrong_figure_is_refused(apply, body, cause):
     assert cause in apply(**body)["detail"]
+
+
+@pytest.mark.parametrize("advice", [[0.3], [-0.3, 0.6], []])
+def test_the_scale_is_always_needed(advice):
+    study = make_study()
+    client = member_client(study, Role.VIEWER)
+    inline = client.post("/api/v1/apply/", {"policy": STEP, "advice": advice})
+    by_arm = client.post(at(study, f"arms/{study.arms.get().pk}/apply/"), {"advice": advice})
+    assert [(reply.status_code, list(reply.json()["fields"])) for reply in (inline, by_arm)] == [(400, ["scale"])] * 2
 
 
 @pytest.mark.parametrize("position", [None, [4, 9, 5]])
@@ -77,6 +86,7 @@ def test_a_viewer_applies_an_arm_s_policy_where_it_has_one():
     study.arms.filter(name="step").update(policy=STEP, noise=0.4, explores=True)
     client = member_client(study, Role.VIEWER)
 
-    unknown, step = (client.post(at(study, f"arms/{arm.pk}/apply/"), {"advice": [-0.1]}) for arm in study.arms.all())
+    body = {"advice": [-0.1], "scale": "signed"}
+    unknown, step = (client.post(at(study, f"arms/{arm.pk}/apply/"), body) for arm in study.arms.all())
 
     assert (unknown.status_code, step.json()["advice_shown"]) == (400, [-0.95])

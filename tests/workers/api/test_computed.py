@@ -37,7 +37,8 @@ def test_a_stored_policy_is_listed_first_when_newest_and_applied_as_recommended(
 
     newest = client.get(at(study, "policies/")).json()["results"][0]
     model = client.get(at(study, f"models/{newest['behaviour_model']}/")).json()
-    shown = client.post(at(study, f"policies/{newest['id']}/apply/"), {"advice": [0.1, -0.9]}).json()
+    batch = {"advice": [0.1, -0.9], "scale": "signed"}
+    shown = client.post(at(study, f"policies/{newest['id']}/apply/"), batch).json()
 
     assert (newest["job"], newest["gain"]) == (result.pk, result.summary["gain"])
     assert model["training"]["model"] == result.summary["model"]

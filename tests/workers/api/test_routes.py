@@ -71,5 +71,6 @@ def test_a_viewer_reads_everything_and_changes_nothing(paths):
         if method == "get":
             assert viewer.get(url).status_code == 200, url
         elif study.slug in url:
-            assert viewer.post(url, {"advice": [0.5]}).status_code == (200 if url.endswith("/apply/") else 403), url
+            reply = viewer.post(url, {"advice": [0.5], "scale": "signed"})
+            assert reply.status_code == (200 if url.endswith("/apply/") else 403), url
     assert Job.objects.count() == 1
