@@ -8,6 +8,7 @@ import numpy as np
 from analysis.errors import InputError
 from studies.models.study import AdviceSource
 from studies.protocol.compiled import Design, ShownItem
+from studies.protocol.direction import direction, isolated
 from studies.protocol.question_kinds import slider_value
 from studies.protocol.step import Form, Refused, Screen, SimulatedPerson, SimulatedReply, TrialAnswer
 from studies.protocol.texts import translate as _
@@ -34,7 +35,7 @@ def in_words(value: float, negative: str, positive: str) -> str:
     """A value in hundredths, such as "Odd, 72% sure". The survey's script fills in the same two phrases."""
     sure, even = phrases()
     percent = f"{round(50 + abs(value) / 2, 1):g}%"
-    return sure.format(option=positive if value > 0 else negative, percent=percent) if value else even
+    return sure.format(option=isolated(positive if value > 0 else negative), percent=percent) if value else even
 
 
 def phrases() -> tuple[str, str]:
@@ -56,12 +57,16 @@ def slider_screen(
     context = {
         "key": shown.key,
         "question": shown.question,
+        "question_direction": direction(shown.question),
         "kind": item.kind,
         "image": shown.image_url,
         "text": item.text,
         "fields": item.fields,
+        "stimulus_direction": direction(item.fields[0][0] if item.fields else item.text),
         "left": left,
         "right": right,
+        "left_direction": direction(left),
+        "right_direction": direction(right),
         "first": first,
         "advice": advice,
         "advice_words": "" if advice is None else in_words(advice, left, right),

@@ -25,6 +25,8 @@ HEADERS = {
     "Cache-Control": "no-store",
     "X-Robots-Tag": "noindex",
 }
+# Back shows such a page from the browser's own store, and any other visit fetches it again.
+KEPT_FOR_BACK = HEADERS | {"Cache-Control": "private, no-cache"}
 # Where a form posts to, the step that it answers, what was last sent, and what was wrong with that.
 BLANK_FORM = {"action": "", "step": 0, "sent": {}, "errors": {}}
 
@@ -79,4 +81,6 @@ def respond(
         "page": page,
     }
     html = render_screen(screen, "layout", around | form)
-    return HttpResponse(html, status=screen.status, content_type="text/html; charset=utf-8", headers=HEADERS)
+    # A refused form cannot be fetched again. The entry page could, but its new ticket would start a second run.
+    headers = KEPT_FOR_BACK if form.get("errors") or form.get("ticket") else HEADERS
+    return HttpResponse(html, status=screen.status, content_type="text/html; charset=utf-8", headers=headers)

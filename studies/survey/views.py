@@ -30,6 +30,7 @@ from studies.survey.screens import outdated_screen, withdrawal_screen
 logger = logging.getLogger(__name__)
 
 SHORT_FORM_BYTES = 1000
+ALREADY_SAVED = "already-saved"
 
 
 def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -50,7 +51,9 @@ def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
 
 @survey_view
 def step(request: HttpRequest, token: str) -> HttpResponse:
-    return answer(request, token) if request.method == "POST" else _show(request, find_run(token))
+    if request.method == "POST":
+        return answer(request, token)
+    return _show(request, find_run(token), _already_saved() if ALREADY_SAVED in request.GET else "")
 
 
 def answer(request: HttpRequest, token: str) -> HttpResponse:
@@ -62,16 +65,17 @@ def answer(request: HttpRequest, token: str) -> HttpResponse:
     # If the cached run turns out to be stale, or the answer is refused, read the run from the database and try again.
     if run := cached_run(token):
         with suppress(Refused, StaleStep):
-            return _show(request, answering.answer(run, form))
+            return _go_on(request, answering.answer(run, form))
     if (run := find_run(token)) is None:
         return _show(request, None)
     try:
-        return _show(request, answering.answer(run, form))
+        return _go_on(request, answering.answer(run, form))
     except Refused as refusal:
         return _show(request, run, sent=form, errors=refusal.errors)
     except StaleStep:
-        notice = _("That step was already saved, so your earlier answer stands. Please carry on.")
-        return _show(request, find_run(token), notice)
+        if _is_navigation(request):
+            return redirect(f"{request.path}?{ALREADY_SAVED}")
+        return _show(request, find_run(token), _already_saved())
 
 
 @survey_view
@@ -108,6 +112,20 @@ def _form(request: HttpRequest) -> dict[str, Any]:
     if request.content_type == "application/x-www-form-urlencoded" and len(request.body) < SHORT_FORM_BYTES:
         return dict(parse_qsl(request.body.decode(errors="replace"), keep_blank_values=True))
     return request.POST.dict()
+
+
+def _is_navigation(request: HttpRequest) -> bool:
+    """Whether a browser sent the form itself. The script accepts any type of reply, and does not name HTML."""
+    return "text/html" in request.META.get("HTTP_ACCEPT", "")
+
+
+def _go_on(request: HttpRequest, run: Run) -> HttpResponse:
+    # Without the script, a reply to a form would go into the browser's history, and Back to it would give an error.
+    return redirect(request.path) if _is_navigation(request) else _show(request, run)
+
+
+def _already_saved() -> str:
+    return _("That step was already saved, so your earlier answer stands. Please carry on.")
 
 
 def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: Any) -> HttpResponse:

@@ -41,6 +41,15 @@ def test_the_fast_path_gives_the_page_and_the_protections_of_the_usual_way(study
     assert Trial.objects.finished().count() == 3
 
 
+def test_a_form_that_the_browser_sends_itself_is_redirected_to_the_page_that_the_script_gets(study):
+    walker = enter(study, headers={"Accept": "text/html,*/*"}).go_to("trials")
+    first = urlencode(walker.page.filled(response=45))
+    sent, repeated = (walker.client.post(walker.path, first, "application/x-www-form-urlencoded") for _ in range(2))
+    assert (sent.status_code, sent["Location"], repeated.status_code) == (303, walker.path, 303)
+    assert walker.client.get(repeated["Location"]).text == post(walker, response=90)[2]
+    assert abs(Trial.objects.get().response_1) == 45
+
+
 def test_an_answer_cut_short_is_never_stored(study):
     status, _, _ = post(enter(study).go_to("trials"), missing_bytes=1, response=45)
     assert status.startswith("503")

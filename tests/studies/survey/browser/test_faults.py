@@ -1,15 +1,27 @@
 """Closed tabs, lost connections and slow pictures."""
 
 import pytest
-from playwright.sync_api import expect
 
 from studies.models import Trial
 from tests.support.factories import make_study
-from tests.support.screen import SLIDER, SUBMIT, has, link_to, open_at, submit
+from tests.support.screen import (
+    AN_AI,
+    SLIDER,
+    SUBMIT,
+    has,
+    have_read,
+    link_to,
+    open_at,
+    pass_time,
+    sliders,
+    stop_the_clock,
+    submit,
+    wait_for,
+)
 from tests.support.survey import edit, give_pictures
-from tests.support.walk import enter
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+ANSWERS, PICTURES = "/s/p/", "/s/i/"
 
 
 def test_closing_the_browser_at_trial_17_keeps_every_earlier_answer(page, live_server):
@@ -23,29 +35,40 @@ def test_closing_the_browser_at_trial_17_keeps_every_earlier_answer(page, live_s
 
 
 @pytest.mark.parametrize("committed", [False, True])
-def test_a_lost_connection_keeps_the_answer_on_screen_and_a_retry_stores_it_once(page, live_server, study, committed):
-    def go_offline(route):
-        if committed:
-            route.fetch()
-        route.abort("internetdisconnected")
-
-    open_at(page, live_server, study)
-    page.route("**/s/p/**", go_offline)
+def test_a_lost_connection_keeps_the_answer_on_screen_and_a_retry_stores_it_once(page, network, study, committed):
+    open_at(page, network, study)
+    network.faults[ANSWERS] = "reply lost" if committed else "lost"
     page.fill(SLIDER, "64")
     page.click(SUBMIT)
-    expect(page.get_by_role("alert")).to_contain_text("Your answer is still here", timeout=30_000)
+    wait_for(page, ".failed")
+    assert "Your answer is still here" in page.inner_text("[role=alert]")
     assert (page.input_value(SLIDER), has(page, ".advice"), Trial.objects.exists()) == ("64", False, committed)
-    page.unroute("**/s/p/**")
+    network.faults.clear()
     submit(page)
     assert (page.input_value(SLIDER), has(page, ".advice")) == ("64", True)
     assert abs(Trial.objects.get().response_1) == 64
 
 
-def test_a_brief_server_error_is_retried_unasked(page, live_server, study):
-    open_at(page, live_server, study)
-    page.route("**/s/p/**", lambda route: route.fulfill(status=502, body="Bad gateway"), times=1)
+def test_a_brief_server_error_is_retried_unasked(page, network, study):
+    open_at(page, network, study)
+    network.faults[ANSWERS] = "502 once"
     submit(page, 12)
-    assert abs(Trial.objects.get().response_1) == 12
+    assert (abs(Trial.objects.get().response_1), network.faults) == (12, {})
+
+
+def test_a_hung_save_says_so_within_seconds_and_is_sent_again(page, network, study):
+    open_at(page, network, study)
+    stop_the_clock(page)
+    network.faults[ANSWERS] = "held"
+    page.fill(SLIDER, "64")
+    page.click(SUBMIT)
+    assert network.holding.wait(30)
+    pass_time(page, 3000)
+    assert "we are still trying" in page.inner_text("[role=status]")
+    network.faults.clear()
+    pass_time(page, 7000)
+    page.wait_for_function("() => (passTime(10), document.querySelector('.advice') !== null)")
+    assert (abs(Trial.objects.get().response_1), has(page, ".unsaved")) == (64, False)
 
 
 def test_a_reload_at_every_step_shows_the_same_step(page, live_server, study):
@@ -53,13 +76,14 @@ def test_a_reload_at_every_step_shows_the_same_step(page, live_server, study):
     person = open_at(page, live_server, study, "belief")
     while has(page, "form"):
         submit(page, 30)
-        before = page.inner_text("main"), [slider.input_value() for slider in page.locator(SLIDER).all()]
+        before = page.inner_text("main"), [page.input_value(slider) for slider in sliders(page)]
         page.reload()
-        assert (page.inner_text("main"), [slider.input_value() for slider in page.locator(SLIDER).all()]) == before
+        assert (page.inner_text("main"), [page.input_value(slider) for slider in sliders(page)]) == before
     assert person.trials.finished().count() == 3
 
 
 def test_going_back_after_the_advice_cannot_change_the_first_answer(page, live_server, study):
+    page.goto(f"{live_server.url}/s/{study.slug}/")
     open_at(page, live_server, study)
     submit(page, 20)
     page.go_back()
@@ -81,55 +105,75 @@ def test_a_stale_tab_and_a_second_study_in_one_browser_stay_apart(page, live_ser
         assert [abs(answer) for answer in who.trials.values_list("response_1", "response_2").get()] == answers
 
 
+@pytest.mark.parametrize("engine", ["chromium"])
 def test_the_whole_study_works_with_cookies_blocked(page, live_server, study):
     page.context.new_cdp_session(page).send("Emulation.setDocumentCookieDisabled", {"disabled": True})
     page.goto(link_to(live_server, study))
     while has(page, "form"):
         if has(page, "[name=source]"):
-            page.get_by_label("An AI").check()
+            have_read(page)
+            page.click(AN_AI)
         submit(page, 10)
         assert page.context.cookies() == []
     assert page.inner_text("code") == study.code_completed
 
 
-def test_controls_and_clock_wait_for_a_slow_picture(page, live_server):
-    held = []
-    page.route("**/s/i/**", lambda route: held.append(route))
-    page.clock.install()
-    page.goto(
-        live_server.url + enter(give_pictures(make_study(items=1))).go_to("trials").path, wait_until="domcontentloaded"
-    )
-    expect(page.locator(SLIDER)).to_be_disabled()
-    expect(page.locator(SUBMIT)).to_be_disabled()
-    page.clock.fast_forward(600_000)
-    held[0].continue_()
-    expect(page.locator(SLIDER)).to_be_enabled()
-    page.clock.fast_forward(100_000)
-    submit(page, 40)
-    assert 100_000 <= Trial.objects.get().response_1_ms < 600_000
-
-
-def test_a_broken_picture_offers_a_retry_and_takes_no_answer(page, live_server):
-    page.route("**/s/i/**", lambda route: route.abort())
-    open_at(page, live_server, give_pictures(make_study(items=1)))
+def reach_a_picture(page, network, fault):
+    """The practice question has no picture, so the trial's is the first."""
+    network.faults[PICTURES] = fault
+    open_at(page, network, give_pictures(make_study(items=1)), "belief")
+    stop_the_clock(page)
     for _ in range(2):
-        expect(page.get_by_text("The picture did not load.")).to_be_visible()
-        expect(page.locator(SUBMIT)).to_be_disabled()
-        page.get_by_text("Try again").click()
-    expect(page.get_by_text("The picture did not load.")).to_be_visible()
-    page.unroute("**/s/i/**")
-    page.get_by_text("Try again").click()
+        submit(page, 10)
+    page.fill(SLIDER, "20")
+    page.click(SUBMIT)
+    wait_for(page, "img")
+
+
+def test_controls_and_clock_wait_for_a_slow_picture(page, network):
+    reach_a_picture(page, network, "held")
+    pass_time(page, 600_000)
+    assert has(page, f"{SLIDER}:disabled") and has(page, f"{SUBMIT}:disabled")
+    network.let_go.set()
+    wait_for(page, f"{SLIDER}:enabled")
+    assert (page.is_visible("img"), page.is_visible(".broken")) == (True, False)
+    pass_time(page, 100_000)
     submit(page, 40)
-    assert page.locator("img").evaluate("image => image.naturalWidth") == 640
+    assert Trial.objects.get().response_1_ms == 100_000
+
+
+def test_a_hung_picture_says_so_within_seconds_and_offers_a_retry(page, network):
+    reach_a_picture(page, network, "held")
+    assert not page.is_visible(".broken")
+    pass_time(page, 3000)
+    assert "taking a long time" in page.inner_text(".broken")
+    network.faults.clear()
+    page.click(".broken button")
+    wait_for(page, f"{SLIDER}:enabled")
+    assert page.eval_on_selector("img", "image => image.naturalWidth") == 640
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_a_broken_picture_offers_a_retry_and_takes_no_answer(page, network, reloads):
+    reach_a_picture(page, network, "404")
+    if reloads:
+        page.reload()
+    for is_mended in (False, True):
+        wait_for(page, ".broken:not([hidden])")
+        assert "The picture did not load." in page.inner_text(".broken")
+        assert has(page, f"{SUBMIT}:disabled")
+        if is_mended:
+            network.faults.clear()
+        page.click(".broken button")
+    submit(page, 40)
+    assert page.eval_on_selector("img", "image => image.naturalWidth") == 640
     assert Trial.objects.count() == 1
 
 
-def test_the_next_picture_is_fetched_ahead(page, live_server):
-    fetched = []
-    page.on("requestfinished", lambda request: fetched.append(request.url))
-    open_at(page, live_server, give_pictures(make_study(items=2)))
+def test_the_next_picture_is_fetched_ahead(page, network):
+    open_at(page, network, give_pictures(make_study(items=2)))
     page.wait_for_function("() => preloaded?.complete")
     submit(page, 10)
-    ahead = list(fetched)
+    ahead = [request.path for request in network.requests]
     submit(page)
-    assert page.locator("img").evaluate("image => image.src") in ahead
+    assert page.get_attribute("img", "src") in ahead

@@ -9,10 +9,31 @@ from PIL import Image
 from analysis.policies.kinds import PRESETS
 from studies.models import Participant, Trial
 from tests.support.factories import make_study
-from tests.support.screen import SLIDER, SUBMIT, has, link_to, open_at, submit, then_next_screen
+from tests.support.screen import (
+    AN_AI,
+    SLIDER,
+    SUBMIT,
+    box_of,
+    has,
+    have_read,
+    link_to,
+    open_at,
+    settle,
+    sliders,
+    submit,
+    then_next_screen,
+    wait_for,
+)
 from tests.support.survey import edit, give_pictures
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+NOTE_COMPLAINTS = """() => {
+    self.complaints = [];
+    for (const type of ["error", "unhandledrejection", "securitypolicyviolation"]) {
+        addEventListener(type, event => complaints.push(`${type} ${event.message ?? event.reason}`), true);
+    }
+}"""
+LOOK_OF = "parts => [...document.querySelectorAll(parts)].map(part => part.className || part.innerText).join()"
 PHONE = {"width": 360, "height": 700}
 
 
@@ -33,17 +54,17 @@ def as_stored(words):
     return round(2 * float(percent) - 100) * (1 if option == "Odd" else -1)
 
 
-def test_a_whole_study_stores_what_was_on_screen(page, live_server):
+def test_a_whole_study_stores_what_was_on_screen(page, network):
     study = all_three_kinds(items=16)
     edit(study, study.arms.all(), policy=PRESETS["paper"].as_dict())
-    requests, complaints, seen = [], [], []
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error))
-    page.goto(link_to(live_server, study))
-    page.on("request", lambda request: requests.append(request))
+    seen = []
+    page.goto(link_to(network, study))
+    page.evaluate(NOTE_COMPLAINTS)
+    network.requests.clear()
     while has(page, "form"):
         if has(page, "[name=source]"):
-            page.get_by_label("An AI").check()
+            have_read(page)
+            page.click(AN_AI)
         if not has(page, "progress"):
             submit(page, 25)
             continue
@@ -62,11 +83,12 @@ def test_a_whole_study_stores_what_was_on_screen(page, live_server):
     assert list(Trial.objects.order_by("position").values_list(*columns)) == seen
     assert len(seen) == Trial.objects.filter(response_1_ms__gt=0, response_2_ms__gt=0).count() == 16
     assert page.inner_text("code") == study.code_completed
-    assert [request.method for request in requests if "/s/p/" in request.url] == [
-        "POST"
-    ] * Participant.objects.get().step
-    assert all(request.url.startswith(live_server.url) and not request.headers.get("referer") for request in requests)
-    assert complaints == []
+    methods = [request.command for request in network.requests if "/s/p/" in request.path]
+    assert methods == ["POST"] * Participant.objects.get().step
+    fetched = page.evaluate("() => performance.getEntriesByType('resource').map(entry => entry.name)")
+    assert all(url.startswith(network.url) for url in fetched)
+    assert not any(request.headers["Referer"] for request in network.requests)
+    assert page.evaluate("() => complaints") == []
 
 
 def centre_of(pixels, colour):
@@ -86,13 +108,13 @@ def test_the_marker_lines_up_with_the_thumb_at_the_centre_and_both_ends(page, li
         advice = int(page.get_attribute(".advice", "data-advice"))
         if advice not in checked:
             page.fill(SLIDER, str(advice))
-            page.evaluate("document.querySelector('.first').remove()")
-            box = page.locator(".slider").bounding_box()
-            picture = page.screenshot(clip={"x": 0, "y": box["y"], "width": width, "height": 68})
-            pixels = np.asarray(Image.open(io.BytesIO(picture)).convert("RGB")).astype(int)
+            page.eval_on_selector(".first", "mark => mark.remove()")
+            settle(page)
+            top = round(box_of(page, ".slider")["top"])
+            pixels = np.asarray(Image.open(io.BytesIO(page.screenshot())).convert("RGB")).astype(int)[top : top + 68]
             thumb, marker = centre_of(pixels, (0x24, 0x50, 0xB8)), centre_of(pixels, (0x96, 0x45, 0x0A))
             assert marker == pytest.approx(thumb, abs=1)
-            assert np.sign(round((thumb - width / 2) / 10)) == np.sign(advice)
+            assert np.sign(round((thumb - pixels.shape[1] / 2) / 10)) == np.sign(advice)
             checked.add(advice)
         submit(page)
 
@@ -102,31 +124,33 @@ def test_axe_finds_no_violation_and_nothing_overflows_on_any_page(page, live_ser
     study, audited = all_three_kinds(items=3), set()
 
     def audit():
-        parts = page.locator("h1, .banner, .error, .notice, .stimulus, .advice")
-        look = parts.evaluate_all("parts => parts.map(part => part.className || part.innerText).join()")
+        parts = "h1, .banner, .error, .notice, .stimulus, .advice, dialog"
+        look = page.evaluate(LOOK_OF, parts)
         if look not in audited:
             audited.add(look)
-            found = Axe().run(
-                page, options={"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
-            )
-            assert found.violations_count == 0, found.generate_report()
-            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+            have_read(page)
+            if not page.evaluate("() => 'axe' in self"):
+                page.evaluate(f"() => {{ {Axe().axe_script}\n }}")
+            options = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
+            assert page.evaluate("async options => (await axe.run(options)).violations", options) == []
+            assert page.eval_on_selector("html", "html => html.scrollWidth <= html.clientWidth")
 
     page.goto(f"{live_server.url}/s/{study.slug}/")
     for typed in ("mistyped", "e" * 24):
         page.fill("#prolific_id", typed)
         submit(page)
         audit()
-    sources = ["Other people", "An AI"]
+    sources = ["[name=source][value=people]", AN_AI]
     while has(page, "form"):
         if has(page, "[name=source]"):
-            page.get_by_label(sources.pop(0)).check()
+            have_read(page)
+            page.click(sources.pop(0))
         if has(page, ".midpoint") and not has(page, "progress"):
             submit(page)
             audit()
         submit(page, 25)
         audit()
-    page.click("text=Withdraw")
+    then_next_screen(page, lambda: page.click(".bar a"))
     audit()
     submit(page)
     audit()
@@ -139,37 +163,6 @@ def test_axe_finds_no_violation_and_nothing_overflows_on_any_page(page, live_ser
     assert has(page, ".banner")
 
 
-def test_an_untouched_slider_is_refused_and_a_deliberate_midpoint_is_accepted(page, live_server, study):
-    open_at(page, live_server, study)
-    submit(page)
-    assert "Move the slider" in page.inner_text("[role=alert]")
-    assert not Trial.objects.exists()
-    ways = [
-        lambda: page.get_by_label("I mean the very middle").check(),
-        lambda: page.click(SLIDER),
-        lambda: [page.press(SLIDER, key) for key in ("ArrowRight", "ArrowLeft")],
-    ]
-    for choose_the_middle in ways:
-        choose_the_middle()
-        submit(page)
-        submit(page)
-    assert list(Trial.objects.values_list("response_1", "response_2")) == [(0, 0)] * 3
-
-
-def test_keeping_the_first_answer_takes_one_act_but_never_half_of_a_double_click(page, live_server, study):
-    open_at(page, live_server, study)
-    submit(page, -37)
-    page.evaluate("shownAt = performance.now() + 5000")  # however slowly the test runs, the click is prompt
-    page.mouse.down(click_count=2)
-    page.mouse.up(click_count=2)
-    assert not has(page, "[aria-busy]")
-    assert has(page, ".advice")
-    submit(page)
-    trial = Trial.objects.get()
-    assert abs(trial.response_1) == 37
-    assert trial.response_2 == trial.response_1
-
-
 def test_the_keyboard_alone_finishes(page, live_server, study):
     def tab_to(selector):
         for _ in range(30):
@@ -180,42 +173,71 @@ def test_the_keyboard_alone_finishes(page, live_server, study):
 
     page.goto(link_to(live_server, study))
     while has(page, "form"):
-        for slider in page.locator(SLIDER).all():
-            tab_to(f"[name={slider.get_attribute('name')}]")
+        for slider in sliders(page):
+            tab_to(slider)
             page.keyboard.press("ArrowRight")
         if has(page, "[name=source]"):
             tab_to("[name=source]")
             page.keyboard.press("Space")
-        tab_to("[type=submit]")
+        tab_to(SUBMIT)
+        have_read(page)
         then_next_screen(page, lambda: page.keyboard.press("Enter"))
     assert page.inner_text("code") == study.code_completed
     assert [(abs(trial.response_1), abs(trial.response_2)) for trial in Trial.objects.all()] == [(1, 2)] * 3
 
 
-def test_touch_alone_finishes_on_a_phone_midpoint_included(browser, live_server, study):
-    with browser.new_context(viewport=PHONE, has_touch=True, is_mobile=True) as context:
-        page = context.new_page()
-        page.goto(link_to(live_server, study))
-        while has(page, "form"):
-            for slider in page.locator(SLIDER).all():
-                slider.tap(position={"x": 30, "y": 22} if has(page, ".advice") else None)
-            if has(page, "[name=source]"):
-                page.get_by_text("An AI").tap()
-            page.evaluate("shownAt -= 1000")  # a person reads for longer than a double tap lasts
-            then_next_screen(page, lambda: page.tap(SUBMIT))
-            assert not has(page, ".error")
-        assert page.inner_text("code") == study.code_completed
-    assert [(trial.response_1, abs(trial.response_2) > 80) for trial in Trial.objects.all()] == [(0, True)] * 3
+def test_a_picture_fills_a_short_laptop_screen_beside_the_slider_and_can_be_enlarged(page, live_server):
+    page.set_viewport_size({"width": 1366, "height": 650})
+    open_at(page, live_server, give_pictures(make_study(items=1)))
+    page.fill(SLIDER, "40")
+    assert box_of(page, "img")["height"] > 420
+    assert max(box_of(page, part)["bottom"] for part in ("img", SUBMIT)) <= 650
+    for close in (lambda: page.click("dialog button"), lambda: page.keyboard.press("Escape")):
+        page.click(".enlarge")
+        assert box_of(page, "dialog img")["height"] >= 630
+        close()
+        wait_for(page, "body:not(:has(dialog))")
+    submit(page)
+    assert abs(Trial.objects.get().response_1) == 40
 
 
-def test_a_browser_with_no_script_finishes(browser, live_server, study):
-    with browser.new_context(java_script_enabled=False) as context:
-        page = context.new_page()
-        page.goto(link_to(live_server, study))
-        while page.locator("form").count():
-            for choice in [*page.get_by_label("I mean the very middle").all(), *page.get_by_label("An AI").all()]:
-                choice.check()
-            with page.expect_navigation():
-                page.click(SUBMIT)
-        assert page.inner_text("code") == study.code_completed
-    assert list(Trial.objects.values_list("response_1", "response_2", "response_1_ms")) == [(0, 0, None)] * 3
+def from_the_left(page, selector, words):
+    """The words, in the order in which they are drawn."""
+    places = """(element, words) => words.map(word => {
+        const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), range = new Range();
+        while (texts.nextNode() && !texts.currentNode.data.includes(word));
+        range.setStart(texts.currentNode, texts.currentNode.data.indexOf(word));
+        range.setEnd(texts.currentNode, range.startOffset + word.length);
+        return range.getBoundingClientRect().right;
+    })"""
+    return [word for _, word in sorted(zip(page.eval_on_selector(selector, places, words), words, strict=True))]
+
+
+@pytest.mark.parametrize(
+    ("text", "drawn"),
+    [
+        ("قرأت عن Python اليوم!", ["!", "اليوم", "Python", "قرأت"]),
+        ("Python היא שפה טובה.", [".", "טובה", "היא", "Python"]),
+        ("שלום means peace, too!", ["שלום", "means", "too", "!"]),
+        ("Read this.\nقرأت عن Python اليوم!", ["!", "اليوم", "Python", "قرأت"]),
+    ],
+    ids=["Arabic", "Hebrew after Latin", "English after Hebrew", "two lines"],
+)
+def test_text_of_both_directions_is_drawn_in_reading_order(page, live_server, text, drawn):
+    study = make_study(items=1, question="هل Python سهلة؟")
+    edit(study, study.items.all(), text=text, option_0="صعب!", option_1="سهل!", advice=0.6)
+    open_at(page, live_server, study)
+    submit(page, 60)
+    assert from_the_left(page, ".stimulus", drawn) == drawn
+    assert from_the_left(page, "h1", ["هل", "Python", "سهلة"]) == ["سهلة", "Python", "هل"]
+    chosen = page.inner_text(".right").removesuffix("!")
+    assert box_of(page, ".left")["x"] < box_of(page, ".right")["x"]
+    assert from_the_left(page, ".right", [chosen, "!"]) == ["!", chosen]
+    for part, option in [(".readout", chosen), (".advice", "سهل")]:
+        assert from_the_left(page, part, [option, "!", "80", "sure"]) == ["!", option, "80", "sure"]
+
+
+def test_browsers_are_told_to_translate_nothing(page, live_server, study):
+    open_at(page, live_server, study)
+    submit(page, 10)
+    assert page.evaluate("() => [...document.querySelectorAll('*')].filter(part => part.translate).length") == 0
