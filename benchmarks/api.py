@@ -80,9 +80,12 @@ def time_routes(watch: Stopwatch, size: str) -> None:
         watch.time(f"{size}: GET {route}", watch.send(study + route))
     watch.time(f"{size}: queue a job", watch.send(f"{study}jobs/", {}))
     advice, first = np.random.default_rng(0).uniform(-1, 1, (2, batch)).round(4).tolist()
-    values, policy = {"advice": advice, "response_1": first}, Responsive(alpha=2.0, beta=0.3, shift=(0.1, 0.2))
+    values, policy = (
+        {"advice": advice, "response_1": first, "scale": "signed"},
+        Responsive(alpha=2.0, beta=0.3, shift=(0.1, 0.2)),
+    )
     stored = f"{study}policies/{result.optimisation_id}/apply/"
-    watch.time(f"{size}: apply a stored policy to {batch}", watch.send(stored, {"advice": advice}))
+    watch.time(f"{size}: apply a stored policy to {batch}", watch.send(stored, {"advice": advice, "scale": "signed"}))
     watch.time(f"{size}: apply a responsive one", watch.send("apply/", values | {"policy": policy.as_dict()}))
 
 
