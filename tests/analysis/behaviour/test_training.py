@@ -98,7 +98,7 @@ def ragged():
 
 def two_tasks():
     populations = ("under-use", "over-use")
-    tables = [simulate_trials(POPULATIONS[name], 40, 16).table.with_columns(task=pl.lit(name)) for name in populations]
+    tables = [simulate_trials(POPULATIONS[name], 40, 32).table.with_columns(task=pl.lit(name)) for name in populations]
     return Trials(pl.concat(tables))
 
 
