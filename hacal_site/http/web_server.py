@@ -3,7 +3,6 @@
 import gc
 import os
 import resource
-import sys
 from functools import partial
 
 from django.conf import settings
@@ -50,8 +49,6 @@ def _load_site(master_id: int, threads: int) -> Gateway:
 
     if settings.EMBEDDED_DATABASE:
         keep_wal_empty(connection.settings_dict["NAME"])
-    # An answer takes the GIL about ten times. Beside an export, it would wait the default 5 ms each time.
-    sys.setswitchinterval(0.001)
     # No thread runs during a garbage collection, so collect less often, and skip everything imported so far.
     gc.freeze()
     gc.set_threshold(20_000)

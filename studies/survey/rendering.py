@@ -9,7 +9,8 @@ from django.http import HttpResponse
 from django.template import engines
 from django.templatetags.static import static
 from django.utils.translation import ngettext
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, nodes
+from jinja2.visitor import NodeTransformer
 
 from studies.models import Study
 from studies.protocol.step import Screen
@@ -31,7 +32,20 @@ KEPT_FOR_BACK = HEADERS | {"Cache-Control": "private, no-cache"}
 BLANK_FORM = {"action": "", "step": 0, "sent": {}, "errors": {}}
 
 
+class TranslateOnce(NodeTransformer):
+    """Replaces each `_("...")` in a parsed template with its translation, which then costs no more than fixed text."""
+
+    def visit_Call(self, node: nodes.Call) -> nodes.Node:
+        match node:
+            case nodes.Call(node=nodes.Name(name="_"), args=[nodes.Const(value=str(text))], kwargs=[]):
+                return nodes.Const(translate(text), lineno=node.lineno, environment=node.environment)
+        return self.generic_visit(node)
+
+
 class SurveyEnvironment(Environment):
+    def compile(self, source: Any, name: str | None = None, filename: str | None = None, *options: Any) -> Any:  # type: ignore[override]
+        return super().compile(TranslateOnce().visit(self.parse(source, name, filename)), name, filename, *options)
+
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         # Jinja copies the globals for every render, and its own ChainMap is several times slower to copy than a dict.
         return {**self.globals, **(d or {})}
