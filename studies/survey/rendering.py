@@ -43,7 +43,7 @@ class TranslateOnce(NodeTransformer):
 
 
 class SurveyEnvironment(Environment):
-    def compile(self, source: Any, name: str | None = None, filename: str | None = None, *options: Any) -> Any:  # type: ignore[override]
+    def compile(self, source: Any, name: str | None = None, filename: str | None = None, *options: Any) -> Any:
         return super().compile(TranslateOnce().visit(self.parse(source, name, filename)), name, filename, *options)
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
