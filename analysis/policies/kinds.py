@@ -70,6 +70,10 @@ class BasePolicy(BaseModel):
     def alters_confidence(self) -> bool:
         return bool((self.show(*_GRID) != _GRID[0]).any())
 
+    @property
+    def changes_sides(self) -> bool:
+        return bool((np.sign(self.show(*_GRID)) != np.sign(_GRID[0])).any())
+
     def as_dict(self) -> dict[str, Any]:
         """The content of a policy file."""
         return self.model_dump(mode="json", exclude_none=True)

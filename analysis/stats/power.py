@@ -69,8 +69,8 @@ class Forecast:
             PowerPoint(
                 people_per_arm=size,
                 items=items,
-                power=both(size, 2)[0],
-                power_at_half=both(size, 2)[1],
+                power=self.power(size, items),
+                power_at_half=self.power(size, items, share=0.5),
                 with_more_arms={arms: both(size, arms) for arms in range(3, MOST_ARMS + 1)},
             )
             for size in SIZES

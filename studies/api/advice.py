@@ -67,8 +67,7 @@ class Advice(Body):
         if self.participant is not None and self.seed is not None:
             people = pl.Series([str(name).strip() for name in self.participant], dtype=pl.String)
             position = None if self.position is None else pl.Series(self.position, dtype=pl.Int64)
-            no_rows = added.with_columns(person_draw="advice_shown", trial_draw="advice_shown")
-            added = explore_rows(shown, people, position, self.seed) if self.advice else no_rows
+            added = explore_rows(shown, people, position, self.seed)
         added = added.with_columns(advice_shown=from_signed(added["advice_shown"], self.scale))
         return Response(added.to_dict(as_series=False) | {"policy": policy.as_dict()})
 

@@ -34,6 +34,8 @@ class State(models.TextChoices):
 
 # A bonus is stored with the last trial, so it marks those who have done the work but not yet left the last page.
 DID_THE_TRIALS = Q(state=State.COMPLETED) | Q(state=State.ACTIVE, bonus__isnull=False)
+# Someone who withdrew after the trials has finished too, and is still owed their pay.
+EVER_FINISHED = DID_THE_TRIALS | Q(finished_at__isnull=False)
 # Imported people consented elsewhere, so they have no time of consent.
 GAVE_CONSENT = Q(consented_at__isnull=False) | Q(arm__isnull=False) | Q(state=State.COMPLETED) | Q(is_imported=True)
 

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from analysis.policies.kinds import Policy
 from studies.protocol.compiled import Condition, Design, adviser
 from studies.protocol.item_summary import summarise_items
 
@@ -24,14 +22,9 @@ class Disclosure:
 
 
 @lru_cache(maxsize=128)
-def _changes_sides(policy: Policy) -> bool:
-    advice, response_1 = np.meshgrid(np.arange(-100, 101) / 100, np.arange(-10, 11) / 10)
-    return bool((np.sign(policy.show(advice, response_1)) != np.sign(advice)).any())
-
-
 def can_change_sides(arm: Condition) -> bool:
     """Whether the shown advice can be right more or less often than the advice itself."""
-    return arm.noise > 0 or _changes_sides(arm.policy)
+    return arm.noise > 0 or arm.policy.changes_sides
 
 
 DISCLOSURES = [
@@ -50,7 +43,7 @@ DISCLOSURES = [
         gettext_lazy("Where the marker appeared also depended on your own first answer."),
     ),
     Disclosure(
-        lambda arm: _changes_sides(arm.policy),
+        lambda arm: arm.policy.changes_sides,
         "showing the advice on the side that the AI did not favour",
         gettext_lazy("The marker could even change sides, and point to the answer that the advice did not favour."),
     ),

@@ -10,18 +10,17 @@ from django.shortcuts import get_object_or_404, redirect
 from analysis.stats.power import Terms, plan_study
 from studies.admin.page import FormPage
 from studies.protocol.money import units
+from studies.services.items.editing import MAX_ITEMS
 from workers.models import Optimisation
 from workers.services.current_results import why_out_of_date
 from workers.services.reports import study_context
 from workers.services.validation import ARM_NAMES, EXTRA_ARMS, ItemSource, create_validation
 
-MOST_ITEMS = 5000
-
 
 class PlanForm(forms.Form):
     items = forms.ChoiceField(widget=forms.RadioSelect)
     new_items = forms.IntegerField(
-        label="How many new items", min_value=1, max_value=MOST_ITEMS, required=False, help_text="Empty to be advised."
+        label="How many new items", min_value=1, max_value=MAX_ITEMS, required=False, help_text="Empty to be advised."
     )
     extra_arms = forms.MultipleChoiceField(
         choices=EXTRA_ARMS.items(),

@@ -9,7 +9,7 @@ from analysis.policies.kinds import Identity
 from analysis.records import fitted
 from analysis.records.context import ValidationPlan
 from studies.models import Item, Membership, Participant, Study, Trial
-from studies.models.participant import DID_THE_TRIALS
+from studies.models.participant import EVER_FINISHED
 from studies.models.study import BonusRule, Scope
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -98,7 +98,7 @@ def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -
 
 def count_own_finishers(study: Study) -> int:
     """Someone who finished and then withdrew still counts, or their withdrawal would take back the verdict."""
-    return study.participants.counted().filter(DID_THE_TRIALS | Q(finished_at__isnull=False)).count()
+    return study.participants.counted().filter(EVER_FINISHED).count()
 
 
 def validation_plan(study: Study) -> ValidationPlan | None:

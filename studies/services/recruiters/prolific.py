@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 
 from analysis.errors import InputError
 from studies.models import Demographics, Participant, Study
-from studies.models.participant import DID_THE_TRIALS, GAVE_CONSENT
+from studies.models.participant import EVER_FINISHED, GAVE_CONSENT
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.recruiters.prolific_export import DEMOGRAPHIC_NAMES
@@ -141,8 +141,6 @@ def import_export(study: Study, frame: pl.DataFrame, user: Visitor | None) -> Ma
 
 def status_differences(study: Study) -> QuerySet[Participant]:
     """People who finished here but not on Prolific, or the other way round."""
-    # Someone who withdrew after the trials has finished too, and is still owed their pay.
-    here = DID_THE_TRIALS | Q(finished_at__isnull=False)
-    there = Q(platform_status__in=SUBMITTED)
+    here, there = EVER_FINISHED, Q(platform_status__in=SUBMITTED)
     known = ~Q(platform_status="") | Q(in_export=False)
     return study.participants.counted().filter(known, here & ~there | there & ~here).order_by("pk")
