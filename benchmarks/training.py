@@ -19,7 +19,7 @@ SIMULATED_TRIALS = 17_000
 def analyse(trials: Path, out: Path, *options: str) -> dict[str, float]:
     cost = measure("analyse", trials, "--out", out, *options)
     model = json.loads((out / "results.json").read_text())["model"]
-    return cost | {name: value for name, value in model.items() if name != "name"}
+    return cost | {name: value for name, value in model.items() if name not in ("name", "intervals")}
 
 
 def plain(trials: Path) -> dict[str, float]:

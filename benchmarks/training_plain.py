@@ -14,6 +14,7 @@ from analysis.behaviour.fitting import diagnostics, splits
 from analysis.behaviour.models.observations import Observations
 from analysis.behaviour.models.paper import Paper
 from analysis.settings import Settings
+from analysis.stats.intervals import Clusters
 from analysis.tables.trial_table import read_trials
 
 BATCH, PATIENCE, HELD_OUT_ONE_IN = 64, 8, 6
@@ -58,8 +59,8 @@ def main(path: Path) -> None:
         ):
             predicted[~known] = train_one(inputs[rows], targets[rows], stopping[rows], criterion)(inputs[~known])
     cpu_per_network = (time.process_time() - started) / (2 * splits.FOLDS)
-    scores = diagnostics.score("plain", seen, activation.double().numpy(), change.double().numpy())
-    print(json.dumps(scores.model_dump() | {"cpu_per_network": cpu_per_network}))
+    scores = diagnostics.score("plain", seen, Clusters.of(trials), activation.double().numpy(), change.double().numpy())
+    print(json.dumps(scores.model_dump(exclude={"intervals"}) | {"cpu_per_network": cpu_per_network}))
 
 
 if __name__ == "__main__":
