@@ -14,6 +14,7 @@ from django.urls import URLPattern, path
 from django.views.generic import TemplateView
 
 from analysis.errors import InputError
+from studies.admin.navigation import navigation
 from studies.admin.wording import reword_errors
 from studies.models import Role
 from studies.services.access import has_role, study_for
@@ -21,21 +22,6 @@ from studies.services.changes import is_frozen, lock_study
 from studies.services.data.trial_import import takes_imports
 
 ROWS_PER_PAGE = 50
-TABS = [
-    ("lab:home", "Overview"),
-    ("lab:settings", "Settings"),
-    ("lab:items", "Items"),
-    ("lab:arms", "Arms"),
-    ("lab:texts", "Texts"),
-    ("lab:monitor", "Monitor"),
-    ("lab:participants", "Participants"),
-    ("lab:prolific", "Prolific"),
-    ("lab:bonuses", "Bonuses"),
-    ("lab:results", "Results"),
-    ("lab:export", "Export"),
-    ("lab:team", "Team"),
-    ("lab:log", "Log"),
-]
 
 
 class StudyPage(TemplateView):
@@ -78,7 +64,7 @@ class StudyPage(TemplateView):
         shared = {
             "study": self.study,
             "title": self.title,
-            "tabs": TABS,
+            "tabs": navigation(self.study, self.request.path),
             "can_change": self.can_change,
         }
         return super().get_context_data(**admin.site.each_context(self.request) | shared | kwargs)

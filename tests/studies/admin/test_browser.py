@@ -29,9 +29,10 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
-def follow(page, name):
-    page.get_by_role("link", name=name).first.click()
-    page.wait_for_load_state()
+def follow(page, *names):
+    for name in names:
+        page.get_by_role("link", name=name).first.click()
+        page.wait_for_load_state()
 
 
 def choose(page, label, name, data):
@@ -83,7 +84,7 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     press(page, "Save these items")
     expect(page.get_by_role("img", name="Whiskers").first).to_have_js_property("naturalWidth", 40)
 
-    follow(page, "Arms")
+    follow(page, "Design", "Arms")
     follow(page, "Add an arm")
     page.get_by_label("Name").fill("bolder")
     expect(page.get_by_label("Alpha")).to_be_hidden()
@@ -97,7 +98,7 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     press(page, "Open the study")
     link = page.get_by_label("The link to paste into Prolific").input_value()
 
-    follow(page, "Monitor")
+    follow(page, "Run")
     expect(page.locator("#monitor")).to_contain_text("0 finished")
     people = ["a1" * 12, "b2" * 12]
     for person in people:
@@ -117,7 +118,7 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     expect(page.get_by_label("Lines to paste")).to_have_value(f"{people[0]},0.24\n{people[1]},0.24")
     press(page, "Mark as paid")
 
-    follow(page, "Export")
+    follow(page, "Results", "Export")
     with zipfile.ZipFile(download(page, "CSV files, zipped")) as archive:
         trials = pl.read_csv(archive.read("trials.csv"))
     assert (trials.height, set(trials["age"]), set(trials["arm"])) == (8, {31, 52}, {"exploring", "bolder"})
