@@ -1,7 +1,8 @@
 """The trial table in memory: what every measure, model and report starts from."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,52 +10,75 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from analysis.data.formats import (
+    ANSWER_SCHEMAS,
+    CONDITION_SCHEMA,
+    DEMOGRAPHIC_SCHEMA,
+    DRAW_SCHEMA,
+    IDENTITY_SCHEMA,
+    ROLES,
+    SCHEMAS,
+    Format,
+    Roles,
+    format_of,
+)
 from analysis.data.scale import Floats, Integers
 
-TRIAL_SCHEMA = {
-    "participant": pl.String,
-    "task": pl.String,
-    "arm": pl.String,
-    "item": pl.String,
-    "position": pl.Int64,
-    "label": pl.Int64,
-    "response_1": pl.Float64,
-    "advice": pl.Float64,
-    "advice_shown": pl.Float64,
-    "response_2": pl.Float64,
-}
-DEMOGRAPHIC_SCHEMA = {
-    "ai_belief": pl.Float64,
-    "age": pl.Float64,
-    "sex": pl.String,
-    "programming": pl.String,
-    "socioeconomic_status": pl.Float64,
-    "ai_presence": pl.Float64,
-    "education": pl.Float64,
-}
-# What was drawn at random for a trial. The noise is 0 where there was none, and the draws are null unless it explored.
-DRAW_SCHEMA = {"advice_noise": pl.Float64, "person_draw": pl.Float64, "trial_draw": pl.Float64}
-SCHEMA = pl.Schema(TRIAL_SCHEMA | DEMOGRAPHIC_SCHEMA | DRAW_SCHEMA)
+__all__ = ["DEMOGRAPHIC_SCHEMA", "DRAW_SCHEMA", "Format", "Trials"]
+
+TRIAL_SCHEMA = IDENTITY_SCHEMA | ANSWER_SCHEMAS["slider"]
+SCHEMA = SCHEMAS["slider"]
+RATING_SCHEMA = pl.Schema(dict.fromkeys(("participant", "arm", "scale", "question"), pl.String) | {"value": pl.Float64})
+NO_RATINGS = pl.DataFrame(schema=RATING_SCHEMA)
 TRIAL_KEY = ("participant", "task", "position")
 WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
+EMPTY_IF_UNKNOWN = ("task", "arm", "item", "block", "timing", "display")
+FACTOR_PREFIX = "factor_"
+ITEM_GROUP = "item_group"
+ROWS_HASHED_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True)
 class Trials:
-    """Checked trials in the option frame, one row each, in input order.
+    """Checked trials, one row each, in input order. Participant, task and position identify a trial.
 
-    Answers and shown advice are whole hundredths in [-1, 1]. `task`, `arm` and `item` are "" where unknown, and a
-    missing demographic is null. Participant, task and position identify a trial.
+    `table` has the columns of one format (see `formats`), and then any others, as text. Those, and `EMPTY_IF_UNKNOWN`,
+    are "" where unknown; anything else that is missing is null. The label or truth and the final answer are never
+    missing. The first answer is null where none came before the advice. On the slider, values are in the option frame,
+    answers and shown advice are whole hundredths in [-1, 1], and `advice_shown` is null where none was shown.
+
+    `ratings` has a row for each numeric answer to a questionnaire, already reversed. Its `arm` is "" where the answer
+    belongs to no one arm. `left_out` counts the rows of the source that are not here, by reason.
     """
 
     table: pl.DataFrame
+    ratings: pl.DataFrame = field(default_factory=NO_RATINGS.clone)
+    left_out: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, table: pl.DataFrame) -> Self:
-        """Wrap sound rows, adding the descriptive columns that they lack."""
-        absent = {name: pl.lit(None) for name in SCHEMA if name not in table.columns}
-        whole = table.with_columns(**absent).select(SCHEMA.names()).cast(SCHEMA)
-        return cls(whole.with_columns(pl.col("task", "arm", "item").fill_null(""), pl.col("advice_noise").fill_null(0)))
+    def of(
+        cls, table: pl.DataFrame, ratings: pl.DataFrame = NO_RATINGS, left_out: Mapping[str, int] | None = None
+    ) -> Self:
+        """Wrap sound rows, adding the columns of their format that they lack."""
+        answer_format = format_of(table.columns)
+        schema = SCHEMAS[answer_format]
+        others = [name for name in table.columns if name not in schema]
+        types = dict(schema) | dict.fromkeys(others, pl.String)
+        defaults = dict.fromkeys((*EMPTY_IF_UNKNOWN, *others), pl.lit("")) | {"advice_noise": pl.lit(0.0)}
+        columns = []
+        for name, dtype in types.items():
+            default = defaults.get(name, pl.lit(None, dtype))
+            if name not in table.columns:
+                columns.append(default.alias(name))
+            else:
+                given = pl.col(name).cast(dtype)
+                columns.append(given.fill_null(default) if name in defaults and table[name].has_nulls() else given)
+        whole = table.with_columns(columns).select(list(types))
+        if answer_format != "slider":
+            whole = whole.with_columns(
+                pl.col("advice_seen").fill_null(pl.col(ROLES[answer_format].advice).is_not_null())
+            )
+        return cls(whole, ratings.select(RATING_SCHEMA.names()).cast(RATING_SCHEMA), left_out or {})
 
     def __len__(self) -> int:
         return self.table.height
@@ -63,8 +87,40 @@ class Trials:
         """A numeric column, shape (trials,), with NaN where it is missing."""
         return self.table[column].cast(pl.Float64).to_numpy()
 
-    def where(self, keep: NDArray[np.bool_]) -> Self:
-        return type(self)(self.table.filter(keep))
+    def where(self, keep: NDArray[np.bool_] | pl.Series | pl.Expr) -> Self:
+        """Some of the trials, with the ratings that their people gave in their arms."""
+        table, ratings = self.table.filter(keep), self.ratings
+        if ratings.height:
+            arms = table.select("participant", "arm").unique()
+            arms = pl.concat([arms, arms.with_columns(arm=pl.lit(""))])
+            ratings = ratings.join(arms, on=["participant", "arm"], how="semi", maintain_order="left")
+        return replace(self, table=table, ratings=ratings)
+
+    @property
+    def format(self) -> Format:
+        return format_of(self.table.columns)
+
+    @property
+    def roles(self) -> Roles:
+        """The names of this format's columns for the truth, the first answer, the advice and the final answer."""
+        return ROLES[self.format]
+
+    @property
+    def other_columns(self) -> list[str]:
+        """The columns that are not ours. Any of them can be a subgroup."""
+        schema = SCHEMAS[self.format]
+        return [name for name in self.table.columns if name not in schema]
+
+    @property
+    def factors(self) -> dict[str, str]:
+        """Each factor's name, with the column that holds its levels."""
+        return {name.removeprefix(FACTOR_PREFIX): name for name in self.other_columns if name.startswith(FACTOR_PREFIX)}
+
+    @property
+    def advice_seen(self) -> NDArray[np.bool_]:
+        """Whether advice was shown on each trial, in any format."""
+        seen = self.table["advice_shown"].is_not_null() if self.format == "slider" else self.table["advice_seen"]
+        return seen.to_numpy()
 
     @cached_property
     def person(self) -> Integers:
@@ -78,10 +134,12 @@ class Trials:
     def item(self) -> Integers:
         """A name marks one item, in whatever task. Trials with no name are one item if their task and advice agree.
 
+        For choices and estimates, it is their task and the right answer.
         Both rules can only merge items, which widens intervals. Taking each trial for a new item would narrow them.
         """
         unnamed = pl.when(pl.col("item") == "")
-        return self._numbered(pl.col("item"), unnamed.then("task"), unnamed.then(pl.col("advice").round(2) + 0.0))
+        advice = pl.col("advice").round(2) + 0.0 if self.format == "slider" else pl.col(self.roles.truth)
+        return self._numbered(pl.col("item"), unnamed.then("task"), unnamed.then(advice))
 
     @cached_property
     def person_and_item(self) -> Integers:
@@ -142,8 +200,18 @@ class Trials:
 
     @cached_property
     def digest(self) -> str:
-        """SHA-256 of everything that can change a result."""
-        unnamed = self.table.with_columns(participant=self.person)
-        # Without draws, a table keeps the hash that earlier releases recorded for it.
-        unused = [name for name in DRAW_SCHEMA if not unnamed[name].fill_null(0).ne(0).any()]
-        return hashlib.sha256(unnamed.drop(unused).write_csv().encode()).hexdigest()
+        """SHA-256 of the trials, less people's names and the other columns that are no part of the design."""
+        table = self.table.with_columns(participant=self.person)
+        # A column that holds nothing is left out, so that a table keeps the hash that earlier releases recorded for it.
+        unused = [name for name in DRAW_SCHEMA if not table[name].fill_null(0).ne(0).any()]
+        design = sorted(name for name in self.other_columns if name == ITEM_GROUP or name.startswith(FACTOR_PREFIX))
+        unused += [name for name in (*CONDITION_SCHEMA, *design) if not _holds_anything(table[name])]
+        table = table.select(name for name in (*SCHEMAS[self.format], *design) if name not in unused)
+        digest = hashlib.sha256(table.clear().write_csv().encode())
+        for part in table.iter_slices(ROWS_HASHED_AT_ONCE):
+            digest.update(part.write_csv(include_header=False).encode())
+        return digest.hexdigest()
+
+
+def _holds_anything(values: pl.Series) -> bool:
+    return bool((values != "").any()) if values.dtype == pl.String else values.null_count() < len(values)

@@ -58,6 +58,7 @@ def trials_of(
     _place_trials(table)
     _check_shown(table)
     frame = table.checked().with_columns(pl.col("advice_shown").fill_null(pl.col("advice")))
+    frame = frame.select(name for name in frame.columns if name in SCHEMA)
     frame = to_signed(frame, ["advice", *WHOLE_HUNDREDTHS], scale)
     return Trials.of(
         frame.with_columns(**{name: hundredths(frame[name].to_numpy()) / 100 for name in WHOLE_HUNDREDTHS})

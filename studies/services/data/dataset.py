@@ -36,11 +36,11 @@ def from_hundredths(stored: pl.DataFrame) -> pl.DataFrame:
 def load_trials(study: Study) -> Trials:
     pool = pool_of(study)
     if len(pool) == 1:
-        return Trials.of(_table_of(study))
+        return Trials.of(_table_of(study).drop("key"))
     tables = with_pooled_item_names({member: _table_of(member) for member in pool})
     pooled = pl.concat(_as_task(member, table) for member, table in tables.items())
     # The analysis reads a person's tasks in row order, and an earlier study is the history of a later one.
-    return Trials.of(pooled.sort("began_at", maintain_order=True))
+    return Trials.of(pooled.sort("began_at", maintain_order=True).drop("key", "began_at"))
 
 
 def _table_of(study: Study) -> pl.DataFrame:

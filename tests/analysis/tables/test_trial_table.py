@@ -87,7 +87,7 @@ def test_haiid_is_known_by_its_header_and_loses_its_frame_of_correctness():
         (0, -0.9, 0.5, 0.5, -0.9),
         (0, 0.0, -0.7, -0.7, -0.4),
     ]
-    assert trials.table.drop(ANSWERS).row(0) == (
+    assert trials.table.drop(ANSWERS).row(0)[:15] == (
         *("00123e45", "art", "ai-80", "art-modern-1", 0),
         *(-0.3, 31, "female", "yes", 5, 0.8, 6),
         *(0, None, None),
