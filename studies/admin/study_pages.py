@@ -12,7 +12,7 @@ from studies.admin.forms.base import EditForm
 from studies.admin.forms.study import CloneForm, SettingsForm, TextsForm
 from studies.admin.page import EditPage, FormPage, StudyPage
 from studies.models import Role, Study
-from studies.models.study import AdviceSource
+from studies.models.conditions import AdviceSource
 from studies.protocol.texts import PLACEHOLDERS
 from studies.services.changes import values_of
 from studies.services.design.editing import clone_study, delete_study, update_study

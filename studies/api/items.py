@@ -15,9 +15,11 @@ from studies.services.design.study_settings import ITEM_FIELDS
 
 
 class ItemSerializer(serializers.ModelSerializer[Item]):
+    is_practice = serializers.BooleanField(read_only=True)
+
     class Meta:
         model = Item
-        fields = read_only_fields = ("id", *ITEM_FIELDS)
+        fields = read_only_fields = ("id", *ITEM_FIELDS, "is_practice")
 
     def build_standard_field(self, field_name: str, model_field: Any) -> Any:
         # Declared here, since a serializer has an attribute of this name.

@@ -10,6 +10,7 @@ from analysis.errors import InputError
 from analysis.simulation import AI_SEPARATION
 from studies.demo.puzzles import Puzzle, puzzles, shapes
 from studies.models import Item, Study
+from studies.models.design import ItemRole
 from studies.models.study import Kind, Recruitment, Status
 from studies.services.changes import changing
 from studies.services.design.editing import create_study
@@ -42,7 +43,7 @@ def create_demo_study(slug: str = "demo") -> Study:
     advice = _advice_toward_truth(len(questions))
     items = [_item(study, f"puzzle-{n + 1}", puzzle, n % 2, advice[n]) for n, puzzle in enumerate(questions)]
     practice = _item(study, "practice", shapes(12, Random(0), more_circles=True), 1, 0.6)
-    practice.is_practice = True
+    practice.role = ItemRole.PRACTICE
     with changing(study, None, "Added the demo's items") as current:
         Item.objects.bulk_create([*items, practice])
         choose_kept_back(current)

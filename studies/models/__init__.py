@@ -1,3 +1,4 @@
+from studies.models.answers import PageAnswers
 from studies.models.bonus import Bonus, BonusBatch
 from studies.models.design import Arm, Item
 from studies.models.participant import Demographics, Feedback, Participant
@@ -14,6 +15,7 @@ __all__ = [
     "Feedback",
     "Item",
     "Membership",
+    "PageAnswers",
     "Participant",
     "Role",
     "Study",

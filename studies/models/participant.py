@@ -98,11 +98,15 @@ class Participant(models.Model):
     # `Design.key` when the run began. A preview has to start again if the key changes.
     design_key = models.CharField(max_length=32, blank=True, editable=False)
     # The first practice answer, kept only until the second is given.
-    practice_answer = models.SmallIntegerField(null=True, editable=False)
-    # Trials that are fully answered. Trials are never edited, so this is a cheap way to tell that the data has changed.
+    practice_answer = models.FloatField(null=True, editable=False)
+    practice_confidence = models.FloatField(null=True, editable=False)
+    # Finished trials, training aside. Trials are never edited, so this is a cheap way to tell that data has changed.
     trials_done = models.PositiveIntegerField(default=0)
     # For the debrief of an arm whose advice can change sides: the percentage of the shown advice that was right.
     shown_accuracy = models.PositiveSmallIntegerField(null=True, editable=False)
+    # Attention checks are only counted, so that they never enter the data.
+    attention_checks = models.PositiveSmallIntegerField(default=0, editable=False)
+    attention_failed = models.PositiveSmallIntegerField(default=0, editable=False)
     exclusion_reason = models.CharField(max_length=300, blank=True)
 
     entered_at = models.DateTimeField(default=timezone.now)
@@ -155,9 +159,10 @@ class Feedback(models.Model):
     """The closing questions that no model uses."""
 
     participant = models.OneToOneField(Participant, models.CASCADE, primary_key=True)
+    perceived_accuracy = models.FloatField(null=True, blank=True)
     helpfulness = models.FloatField(null=True, blank=True)
     trust = models.FloatField(null=True, blank=True)
     problem = models.TextField(blank=True)
 
     class Meta:
-        constraints = [within("helpfulness", 0, 1), within("trust", 0, 1)]
+        constraints = [within("perceived_accuracy", 0, 1), within("helpfulness", 0, 1), within("trust", 0, 1)]

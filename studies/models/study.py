@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from analysis.stats.item_pool import KEPT_BACK_SHARE
+from studies.models.conditions import AdviceSource
 from studies.models.constraints import one_of, within
 
 
@@ -62,12 +63,6 @@ class Recruitment(models.TextChoices):
     OPEN_LINK = "open_link", "Open link"
 
 
-class AdviceSource(models.TextChoices):
-    AI = "ai", "An AI"
-    PEOPLE = "people", "Other people"
-    NONE = "none", "No advice (a norming study)"
-
-
 class BonusRule(models.TextChoices):
     FIRST_ANSWER = "first_answer", "Score the first answer (the paper's rule)"
     SECOND_ANSWER = "second_answer", "Score the second answer"
@@ -83,6 +78,14 @@ class Currency(models.TextChoices):
 class Outcome(models.TextChoices):
     LOG_LOSS = "log-loss", "Log loss"
     ACCURACY = "accuracy"
+    BRIER = "brier", "Brier score"
+    SWITCH_RATE = "switch-rate", "Switch rate"
+    AGREEMENT = "agreement", "Agreement with the advice"
+    WEIGHT_OF_ADVICE = "weight-of-advice", "Weight of advice"
+    OVER_RELIANCE = "over-reliance", "Over-reliance"
+    UNDER_RELIANCE = "under-reliance", "Under-reliance"
+    TIME = "time", "Time taken"
+    ERROR = "error", "Error of the final estimate"
 
 
 class Scope(models.TextChoices):
@@ -189,6 +192,10 @@ class Study(models.Model):
     @property
     def is_simulated(self) -> bool:
         return self.kind == Kind.SIMULATED
+
+    @property
+    def answer_format(self) -> str:
+        return str(self.protocol["answer_format"])
 
     @property
     def gives_advice(self) -> bool:

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 
 from analysis.policies.kinds import Policy, parse_policy
 from studies.models import Arm, Item, Study
-from studies.models.design import StimulusKind
-from studies.models.study import AdviceSource
+from studies.models.conditions import AdviceSource
+from studies.models.design import ItemRole, StimulusKind
 from studies.protocol.bonus import pays_bonus
 from studies.protocol.money import money
 from studies.protocol.texts import render_texts
@@ -119,6 +119,6 @@ def _stock_practice() -> ShownItem:
         option_1=_("A million seconds"),
         label=1,
         advice=0.5,
-        is_practice=True,
+        role=ItemRole.PRACTICE,
     )
     return ShownItem(item, "practice", _("Which is longer?"))

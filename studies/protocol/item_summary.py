@@ -46,7 +46,7 @@ def summarise_items(items: Iterable[Item]) -> ItemSummary:
     """Describe the items that trials show, which leaves out the practice item and those kept back."""
     pool = [item for item in items if not item.is_practice]
     scored = [item for item in pool if not item.is_kept_back]
-    ones = sum(item.label for item in scored)
+    ones = sum(item.label == 1 for item in scored)
     advice, label = np.array([(item.advice, item.label) for item in scored if item.advice is not None]).reshape(-1, 2).T
     right, confidence, bins = accuracy(advice, label), probability(np.abs(advice)), calibration_bin(advice)
     bands = [

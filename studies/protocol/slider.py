@@ -6,11 +6,11 @@ from html import unescape
 import numpy as np
 
 from analysis.errors import InputError
-from studies.models.study import AdviceSource
+from studies.models.conditions import AdviceSource
 from studies.protocol.compiled import Design, ShownItem
 from studies.protocol.direction import direction, isolated
-from studies.protocol.question_kinds import slider_value
-from studies.protocol.step import Form, Refused, Screen, SimulatedPerson, SimulatedReply, TrialAnswer
+from studies.protocol.questions.kinds import Form, Refused, slider_value
+from studies.protocol.step import Screen, SimulatedPerson, SimulatedReply, TrialAnswer
 from studies.protocol.texts import translate as _
 
 ITEM = re.compile(r'data-item="(\w+)"')

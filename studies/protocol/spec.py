@@ -1,13 +1,15 @@
 """The protocol as a study stores it, in `Study.protocol`, and the rules that a valid one follows."""
 
+from functools import cached_property
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, cast
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from analysis.errors import InputError
 from studies.protocol import steps
+from studies.protocol.plan import MAX_BLOCKS, Block, Plan
 from studies.protocol.step import Page
 
 # `Participant.page` of someone who has passed the last page.
@@ -22,11 +24,8 @@ PAGE_KINDS: dict[str, type[Page]] = {
 }
 
 
-class Protocol(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Protocol(Plan):
     version: Literal[1]
-    answer_format: Literal["slider"]
     # A participant gets their arm and seed as they leave the page with this name.
     assign_after: str
     pages: list[Page] = Field(max_length=MAX_PAGES)
@@ -46,6 +45,8 @@ class Protocol(BaseModel):
         for kind, page_class in PAGE_KINDS.items():
             if page_class.required and kinds.count(kind) != 1:
                 raise ValueError(f"It needs exactly one page of the kind {kind!r}")
+        if not self.blocks or self.blocks[-1].is_training or len(self.blocks) > MAX_BLOCKS:
+            raise ValueError(f"It needs from 1 to {MAX_BLOCKS} blocks of trials, and the last cannot be training")
         if (kinds[0], kinds[-1]) != ("consent", "debrief"):
             raise ValueError("The consent must be the first page, and the debrief the last")
         if len({*self.names, FINISHED}) <= len(self.pages):
@@ -58,7 +59,11 @@ class Protocol(BaseModel):
             page.check_place(self.pages[:place])
         return self
 
-    @property
+    @cached_property
+    def blocks(self) -> list[Block]:
+        return [cast(Block, page) for page in self.pages if page.kind == "trials"]
+
+    @cached_property
     def names(self) -> list[str]:
         return [page.name for page in self.pages]
 

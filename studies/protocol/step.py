@@ -1,19 +1,18 @@
 """What every kind of page and step must supply. The kinds themselves are in `steps/`, one to a module."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 from django.db import models
-from pydantic import BaseModel, ConfigDict, Field
 
 from analysis.simulation import Person
 from studies.models import Study
 from studies.protocol.compiled import Design
+from studies.protocol.questions.kinds import Form
+from studies.protocol.questions.own import Name, Stored
 from studies.protocol.run import Assignment, Run
-
-Form = Mapping[str, Any]
 
 
 @dataclass(slots=True)
@@ -25,13 +24,6 @@ class Screen:
     context: dict[str, Any] = field(default_factory=dict)
     notice: str = ""
     status: int = 200
-
-
-class Refused(Exception):
-    """The answer cannot be accepted. `errors` has a message for each faulty field."""
-
-    def __init__(self, errors: dict[str, str]) -> None:
-        self.errors = errors
 
 
 class NewTrial(NamedTuple):
@@ -98,10 +90,8 @@ class Step(ABC):
         return Outcome()
 
 
-class Page(BaseModel, ABC):
+class Page(Stored, ABC):
     """One entry of a stored protocol. It is a single step, or a block of them such as the trials."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
 
     # Whether every protocol must have one page of this kind.
     required: ClassVar[bool] = False
@@ -112,7 +102,7 @@ class Page(BaseModel, ABC):
 
     kind: str
     # Stored in `Participant.page`.
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,29}$")
+    name: Name
 
     @property
     @abstractmethod

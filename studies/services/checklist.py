@@ -85,4 +85,4 @@ def _participant_checks(study: Study) -> Iterator[Check]:
 
 def summarised_items(study: Study) -> list[Item]:
     """A study's items without their stimuli."""
-    return list(study.items.only("study", "question", "label", "advice", "is_practice", "is_kept_back"))
+    return list(study.items.only("study", "question", "label", "advice", "role", "is_kept_back"))

@@ -14,9 +14,9 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models.participant import State
+from studies.protocol.questions.kinds import Refused
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step
-from studies.protocol.step import Refused
 from studies.protocol.texts import translate as _
 from studies.services.participation import answering, completion
 from studies.services.participation.design_cache import find_design

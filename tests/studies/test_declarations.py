@@ -20,7 +20,7 @@ def test_every_field_of_a_study_is_declared_as_a_setting():
 
 def test_the_study_file_has_every_field_of_an_arm_and_an_item():
     assert set(ArmRecord.model_fields) == set(ARM_FIELDS)
-    assert set(ItemRecord.model_fields) == {*ITEM_FIELDS, "image"}
+    assert set(ItemRecord.model_fields) == {*ITEM_FIELDS, "image", "is_practice"}
 
 
 def test_every_demographic_is_asked_stored_read_and_exported():

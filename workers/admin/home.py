@@ -4,6 +4,7 @@ from django.http import HttpRequest, HttpResponse
 
 from studies.admin.page import StudyPage
 from studies.models import Role, Study
+from studies.models.design import ItemRole
 from studies.models.study import Status
 from studies.services.access import has_role, studies_for
 from studies.services.checklist import checklist
@@ -28,7 +29,7 @@ class HomePage(StudyPage):
             next_statuses=NEXT_STATUSES[Status(study.status)],
             link=self.request.build_absolute_uri("/").removesuffix("/") + entry_path(study),
             census=Census(study),
-            item_count=study.items.filter(is_practice=False, is_kept_back=False).count(),
+            item_count=study.items.filter(role=ItemRole.TEST, is_kept_back=False).count(),
             arms=study.arms.all(),
             validations=studies_for(self.request.user).filter(prediction__source=study).order_by("pk"),
             reused_items=count_reused_items(study) if study.status == Status.DRAFT and validation_plan(study) else 0,

@@ -9,6 +9,7 @@ from analysis.policies.kinds import Identity
 from analysis.records import fitted
 from analysis.records.context import ValidationPlan
 from studies.models import Item, Membership, Participant, Study, Trial
+from studies.models.design import ItemRole
 from studies.models.participant import EVER_FINISHED
 from studies.models.study import BonusRule, Scope
 from studies.services.access import Visitor
@@ -92,7 +93,7 @@ def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -
         return
     reused = items == ItemSource.REUSED
     with changing(study, user, f"Reused the items of {source}" if reused else "Made room for new items"):
-        delete_items(study, Q(is_kept_back=True) if reused else Q(), is_practice=False)
+        delete_items(study, Q(is_kept_back=True) if reused else Q(), role=ItemRole.TEST)
         Study.objects.filter(pk=study.pk).update(kept_back_share=0)
 
 
@@ -133,5 +134,5 @@ def reused_items(study: Study, source: Study) -> list[int]:
             stored = {item.name: item for item in Item.objects.filter(study=earlier)}
             shown_before |= {fingerprint(item) for name, item in stored.items() if name in names}
             imported_names |= names - stored.keys()
-    items = study.items.filter(is_practice=False, is_kept_back=False)
+    items = study.items.filter(role=ItemRole.TEST, is_kept_back=False)
     return [item.pk for item in items if item.name in imported_names or fingerprint(item) in shown_before]

@@ -11,7 +11,7 @@ from studies.services.changes import values_of
 from studies.services.items.stimuli import MAX_TEXT
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES, megabytes
 
-PLAIN = ["name", "question", "option_0", "option_1", "is_practice"]
+PLAIN = ["name", "question", "option_0", "option_1", "role"]
 
 
 class UploadForm(forms.Form):
@@ -53,13 +53,13 @@ class ItemForm(EditForm):
     def __init__(self, *sent: Any, item: Item) -> None:
         advice = None if item.advice is None else round(100 * float(probability(item.advice)), 4)
         super().__init__(*sent, initial=values_of(item, [*PLAIN, "label", "text"]) | {"advice": advice})
-        hints = {"question": "Empty for the study's question.", "is_practice": "It is never analysed."}
-        self.add_fields(fields_for_model(Item, PLAIN, labels={"is_practice": "The practice item"}, help_texts=hints))
+        hints = {"question": "Empty for the study's question."}
+        self.add_fields(fields_for_model(Item, PLAIN, help_texts=hints))
         if item.kind != StimulusKind.FIELDS:
             label = "Text" if item.kind == StimulusKind.TEXT else "Description, for people who cannot see the image"
             self.add_fields({"text": LongText(label=label, max_length=MAX_TEXT)})
             self.fields["text"].required = item.kind == StimulusKind.TEXT
-        self.order_fields(["name", "question", "is_practice", "option_0", "option_1"])
+        self.order_fields(["name", "question", "role", "option_0", "option_1"])
 
     def clean_advice(self) -> float | None:
         percent = self.cleaned_data["advice"]

@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import takewhile
-from typing import Literal
+from itertools import dropwhile, takewhile
+from typing import Literal, Self
 
 from django.utils.translation import gettext as _
+from pydantic import Field, model_validator
 
+from studies.models.conditions import AdviceSource
 from studies.models.participant import State
-from studies.models.study import AdviceSource
 from studies.protocol.compiled import Design
-from studies.protocol.question_kinds import Choice, read_answers
+from studies.protocol.questions.kinds import Choice, Form, read_answers
+from studies.protocol.questions.own import MAX_QUESTIONS, OwnQuestion, check_together
 from studies.protocol.run import Run
-from studies.protocol.step import Form, Outcome, Page, Screen, SimplePage, SimulatedPerson, SimulatedReply
+from studies.protocol.step import Outcome, Page, Screen, SimplePage, SimulatedPerson, SimulatedReply
 from studies.protocol.steps.reading import AboutAdvice, Instructions, ReadingPage
 
 REPEATED: dict[str, type[ReadingPage]] = {"instructions": Instructions, "advice": AboutAdvice}
@@ -23,6 +25,19 @@ class Check(SimplePage):
     name: Literal["check"] = "check"
     # The name of the instructions page that a wrong answer leads to.
     retry_from: str
+    # Whether to ask who the adviser is. It is not asked of someone who will have several.
+    asks_source: bool = True
+    # Every one must get its expected answer.
+    questions: tuple[OwnQuestion, ...] = Field((), max_length=MAX_QUESTIONS)
+
+    @model_validator(mode="after")
+    def _has_right_answers(self) -> Self:
+        check_together(self.questions)
+        if not all(question.expected for question in self.questions):
+            raise ValueError("Each comprehension question needs its right answer")
+        if not (self.questions or self.asks_source):
+            raise ValueError("The check needs a question. To do without one, remove its page")
+        return self
 
     @property
     def label(self) -> str:
@@ -34,6 +49,9 @@ class Check(SimplePage):
         # Going back over the trials would ask for answers that are already stored.
         if any(page.is_task for page in earlier):
             raise ValueError("The check must come before the trials")
+        repeated = dropwhile(lambda page: page.name != self.retry_from, earlier)
+        if any(page.kind == "questions" for page in repeated):
+            raise ValueError("A questionnaire of your own cannot come between the instructions and the check")
 
     def show(self, design: Design) -> Screen:
         """The instructions are repeated, so that the check tests understanding and not memory."""

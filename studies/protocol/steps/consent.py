@@ -10,8 +10,9 @@ from studies.models.participant import State
 from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
 from studies.protocol.money import money
+from studies.protocol.questions.kinds import Form, Refused
 from studies.protocol.run import Run
-from studies.protocol.step import Form, Outcome, Refused, Screen, SimplePage, SimulatedPerson, SimulatedReply
+from studies.protocol.step import Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
 
 
 class Consent(SimplePage):

@@ -8,10 +8,11 @@ from django.utils.translation import gettext as _
 
 from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD
 from studies.protocol.compiled import Condition, Design
+from studies.protocol.questions.kinds import Form
 from studies.protocol.run import Assignment, Run
 from studies.protocol.schedule import Draws, ScheduledTrial, schedule
 from studies.protocol.slider import read_response, simulate_slider, slider_screen
-from studies.protocol.step import Form, Outcome, Page, Screen, SimulatedPerson, SimulatedReply, Step
+from studies.protocol.step import Outcome, Page, Screen, SimulatedPerson, SimulatedReply, Step
 
 PRINTED_FIRST_ANSWER = -30
 
@@ -35,7 +36,7 @@ class SecondPracticeAnswer(Step):
 
     def screen(self, run: Run) -> Screen:
         assert run.practice_answer is not None
-        return self.advised_screen(run.design, run.arm, run.practice_answer)
+        return self.advised_screen(run.design, run.arm, int(run.practice_answer))
 
     def advised_screen(self, design: Design, arm: Condition, first: int) -> Screen:
         answered = (first, self.trial.advice_shown(arm, first))

@@ -1,22 +1,23 @@
 """The questions asked before and after the trials (the paper's Appendices E and F)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from django.db import models
 from django.utils.translation import gettext as _
+from pydantic import model_validator
 
 from studies.models import Demographics, Feedback, Study
-from studies.models.study import AdviceSource
+from studies.models.conditions import AdviceSource
 from studies.protocol.compiled import Design
-from studies.protocol.question_kinds import Choice, FreeText, Ladder, Number, Question, Slider, read_answers
+from studies.protocol.questions.kinds import Choice, Form, FreeText, Ladder, Number, Question, Slider, read_answers
 from studies.protocol.run import Run
-from studies.protocol.step import Answers, Form, Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
+from studies.protocol.step import Answers, Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
 
 LABELS = {
     "belief": "Prior belief",
-    "ratings": "Helpfulness and trust",
+    "ratings": "Ratings of the advice",
     "about_you": "Demographics",
     "problems": "Problems",
 }
@@ -34,16 +35,27 @@ class QuestionSet:
 class Questionnaire(SimplePage):
     kind: Literal["questionnaire"] = "questionnaire"
     name: Literal["belief", "ratings", "about_you", "problems"]
+    # The names of its questions that are switched off.
+    without: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_its_own_questions(self) -> Self:
+        names = {question.name for question in question_sets(AdviceSource.AI)[self.name].questions}
+        if unknown := set(self.without) - names:
+            raise ValueError(f"The page {self.name!r} has no question called {min(unknown)!r}")
+        return self
 
     @property
     def label(self) -> str:
         return LABELS[self.name]
 
     def question_set(self, study: Study) -> QuestionSet:
-        return question_sets(study.advice_source)[self.name]
+        whole = question_sets(study.advice_source)[self.name]
+        return replace(whole, questions=[each for each in whole.questions if each.name not in self.without])
 
     def applies(self, study: Study) -> bool:
-        return study.gives_advice or not self.question_set(study).needs_advice
+        asked = self.question_set(study)
+        return bool(asked.questions) and (study.gives_advice or not asked.needs_advice)
 
     def show(self, design: Design) -> Screen:
         asked = self.question_set(design.study)
@@ -56,7 +68,7 @@ class Questionnaire(SimplePage):
     def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
         traits = simulated.person.demographics
         # Those who expect more of the AI also rate its advice more highly.
-        answers = traits | dict.fromkeys(["helpfulness", "trust"], (traits["ai_belief"] + 1) / 2)
+        answers = traits | dict.fromkeys(["perceived_accuracy", "helpfulness", "trust"], (traits["ai_belief"] + 1) / 2)
         form: dict[str, Any] = {}
         for question in self.question_set(simulated.design.study).questions:
             form |= question.fill(answers.get(question.name))
@@ -66,6 +78,7 @@ class Questionnaire(SimplePage):
 @cache
 def question_sets(advice_source: str) -> dict[str, QuestionSet]:
     ratings: list[Question] = [
+        Slider("perceived_accuracy", _("How often do you think the advice was right?"), _("Never"), _("Always")),
         Slider("helpfulness", _("How helpful was the advice?"), _("Not at all"), _("Very helpful")),
         Slider("trust", _("How much did you trust the advice?"), _("Not at all"), _("Completely")),
     ]

@@ -9,21 +9,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from studies.protocol.compiled import Design
-from studies.protocol.question_kinds import whole_number
+from studies.protocol.plan import Block
+from studies.protocol.questions.kinds import Form, whole_number
 from studies.protocol.run import Assignment, Run
 from studies.protocol.schedule import ScheduledTrial, schedule
 from studies.protocol.slider import mirrored, read_response, simulate_slider, slider_screen
-from studies.protocol.step import (
-    Form,
-    NewTrial,
-    Outcome,
-    Page,
-    Screen,
-    SimulatedPerson,
-    SimulatedReply,
-    Step,
-    TrialUpdate,
-)
+from studies.protocol.step import NewTrial, Outcome, Page, Screen, SimulatedPerson, SimulatedReply, Step, TrialUpdate
 
 LONGEST_MILLISECONDS = 2**31 - 1
 
@@ -83,8 +74,7 @@ class SecondAnswer(Step):
         return Outcome(TrialUpdate(self.position, columns), {"trials_done": run.trials_done + 1})
 
 
-class TrialBlock(Page):
-    required: ClassVar[bool] = True
+class TrialBlock(Page, Block):
     needs_arm: ClassVar[bool] = True
     is_task: ClassVar[bool] = True
 
@@ -92,7 +82,7 @@ class TrialBlock(Page):
 
     @property
     def label(self) -> str:
-        return "Trials"
+        return self.title or ("Trials" if self.name == "trials" else f"Trials: {self.name}")
 
     def steps(self, design: Design, assignment: Assignment) -> Sequence[Step]:
         trials, advised = schedule(design, assignment), design.study.gives_advice

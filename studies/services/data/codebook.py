@@ -64,6 +64,12 @@ PARTICIPANT_COLUMNS = [
     Column("state", pl.String, "How far the person got with us. Someone who closed the tab stays active."),
     Column("trials", pl.Int64, "How many trials the person answered in full.", "trials_done"),
     *DEMOGRAPHICS,
+    Column(
+        "perceived_accuracy",
+        pl.Float64,
+        "How often the advice seemed right, from 0 to 1.",
+        "feedback__perceived_accuracy",
+    ),
     Column("helpfulness", pl.Float64, "How helpful the advice was, from 0 to 1.", "feedback__helpfulness"),
     Column("trust", pl.Float64, "How much the person trusted the advice, from 0 to 1.", "feedback__trust"),
     Column("platform_id", pl.String, "The Prolific id, or the name in an imported file.", restricted=True),

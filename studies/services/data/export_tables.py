@@ -10,6 +10,7 @@ import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
 
 from studies.models import Participant, Study, Trial
+from studies.models.design import ItemRole
 from studies.services.data import codebook
 from studies.services.data.codebook import Column, allowed
 from studies.services.data.dataset import from_hundredths
@@ -42,7 +43,7 @@ class Export:
         """Named pieces of each table. Every table starts with an empty piece, so that it has a header."""
         for name, columns in codebook.tables(self.restricted).items():
             yield name, pl.DataFrame(schema={column.name: column.dtype for column in columns})
-        yield "items", _frame(self.study.items.filter(is_practice=False), "pk", codebook.ITEM_COLUMNS).drop("key")
+        yield "items", _frame(self.study.items.filter(role=ItemRole.TEST), "pk", codebook.ITEM_COLUMNS).drop("key")
         for keys in self._batches():
             yield from self._parts_for(keys)
         yield "codebook", codebook.codebook(self.restricted)

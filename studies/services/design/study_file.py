@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from analysis.errors import InputError
 from analysis.settings import Settings
 from studies.models import Arm, Item, Study
-from studies.models.design import StimulusKind
+from studies.models.design import ItemRole, StimulusKind
 from studies.protocol.texts import TEXTS
 from studies.services.access import Visitor
 from studies.services.changes import validate, values_of
@@ -39,6 +39,23 @@ class ArmRecord(Record):
     noise: float = 0
     explores: bool = False
     is_baseline: bool = False
+    levels: dict[str, str] = {}
+    timing: str = "after"
+    wait_seconds: int = 10
+    withhold: str = "none"
+    withhold_at: int = 70
+    display: str = "marker"
+    word_bands: list[tuple[int, str]] = []
+    options_shown: int = 1
+    explanation: str = "none"
+    explanation_column: str = ""
+    advice_source: str = ""
+    states_accuracy: bool = True
+    stated_accuracy: int | None = None
+    note: str = ""
+    advice_column: str = ""
+    item_group: str = ""
+    feedback: str = "none"
 
 
 class ItemRecord(Record):
@@ -53,6 +70,13 @@ class ItemRecord(Record):
     label: Literal[0, 1]
     advice: float | None = None
     is_practice: bool = False
+    role: ItemRole = ItemRole.TEST
+    group: str = ""
+    options: list[str] = []
+    truth: float | None = None
+    other_advice: dict[str, Any] = {}
+    explanations: dict[str, Any] = {}
+    extra: dict[str, str] = {}
     is_kept_back: bool = False
 
 
@@ -88,7 +112,7 @@ def export_study(study: Study, file: IO[bytes]) -> None:
             if path:
                 with item.image.open("rb") as image, archive.open(path, "w") as member:
                     shutil.copyfileobj(image, member)
-            items.append(values_of(item, ITEM_FIELDS) | {"image": path})
+            items.append(values_of(item, [*ITEM_FIELDS, "is_practice"]) | {"image": path})
         fields = values_of(study, ["slug", *COPIED_FIELDS])
         design = {"version": VERSION, "study": fields, "arms": arms, "items": items}
         archive.writestr(DESIGN, json.dumps(design, indent=2, ensure_ascii=False, default=str), zipfile.ZIP_DEFLATED)
@@ -167,7 +191,9 @@ def _uploaded_items(records: list[ItemRecord], archive: StimulusZip) -> list[Upl
 
 
 def _uploaded_item(record: ItemRecord, archive: StimulusZip) -> UploadedItem:
-    item = Item(**record.model_dump(mode="json", exclude={"image"}))
+    item = Item(**record.model_dump(mode="json", exclude={"image", "is_practice"}))
+    if record.is_practice:
+        item.role = ItemRole.PRACTICE
     try:
         check_stimulus(item)
         path = archive.find(record.image) if item.kind == StimulusKind.IMAGE else ""

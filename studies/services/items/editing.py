@@ -10,6 +10,7 @@ from django.db.models import Q
 
 from analysis.errors import InputError
 from studies.models import Item, Study
+from studies.models.design import ItemRole
 from studies.services.access import Visitor
 from studies.services.changes import changing, refuse_if_frozen, validate
 from studies.services.items.kept_back import choose_kept_back, count_kept_back, kept_back_items
@@ -73,9 +74,10 @@ def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:
         item = Item.objects.get(pk=item.pk)
         for name, value in changes.items():
             setattr(item, name, value)
-        if item.is_practice:
+        if item.role != ItemRole.TEST:
             item.is_kept_back = False
-            item.study.items.update(is_practice=False)
+        if item.is_practice:
+            item.study.items.filter(role=ItemRole.PRACTICE).update(role=ItemRole.TEST)
         validate(item)
         item.save()
         choose_kept_back(current)
@@ -100,7 +102,7 @@ def use_kept_back_items(clone: Study, source: Study, user: Visitor | None) -> No
     with changing(clone, user, f"Kept only the items that {source} kept back"):
         if not count_kept_back(source):
             raise InputError(f"The study {source} has kept back no items.")
-        delete_items(clone, ~Q(name__in=kept_back_items(source).values("name")), is_practice=False)
+        delete_items(clone, ~Q(name__in=kept_back_items(source).values("name")), role=ItemRole.TEST)
         clone.items.update(is_kept_back=False)
         Study.objects.filter(pk=clone.pk).update(kept_back_share=0)
 

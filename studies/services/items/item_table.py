@@ -13,7 +13,7 @@ from analysis.tables.reader import Table, read_table, table_of
 from analysis.tables.scales import RANGES, Scale, to_signed
 from analysis.tables.sheet import quoted
 from studies.models import Item
-from studies.models.design import StimulusKind
+from studies.models.design import ItemRole, StimulusKind
 from studies.services.items import stimuli as files
 from studies.services.items.editing import MAX_ITEMS, UploadedItem
 from studies.services.items.option_order import order_options, wording
@@ -125,7 +125,7 @@ def _item(row: dict[str, Any], number: int, toward: Toward, field_columns: list[
         option_1=row["option_1"],
         label=row["label"],
         advice=advice,
-        is_practice=row["practice"] == "yes",
+        role=ItemRole.PRACTICE if row["practice"] == "yes" else ItemRole.TEST,
     )
 
 

@@ -5,6 +5,7 @@ from secrets import SystemRandom
 from django.db.models import QuerySet
 
 from studies.models import Item, Participant, Study, Trial
+from studies.models.design import ItemRole
 
 # The settings that decide how many items are kept back.
 KEPT_BACK_SETTINGS = {"kept_back_share", "trials_per_participant", "advice_source"}
@@ -21,7 +22,7 @@ def choose_kept_back(study: Study) -> None:
 
     Call this inside `changing`, after any change to the items or to `KEPT_BACK_SETTINGS`.
     """
-    items = dict(study.items.filter(is_practice=False).values_list("pk", "is_kept_back"))
+    items = dict(study.items.filter(role=ItemRole.TEST).values_list("pk", "is_kept_back"))
     wanted = min(round(study.kept_back_share * len(items)), most_kept_back(study, len(items)))
     missing = wanted - sum(items.values())
     keep = missing > 0

@@ -8,7 +8,8 @@ from django.db.models import Avg, Count, QuerySet
 
 from analysis.errors import InputError
 from studies.models import Item, Study, Trial
-from studies.models.study import AdviceSource
+from studies.models.conditions import AdviceSource
+from studies.models.design import ItemRole
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import changing, is_frozen
 from studies.services.items.editing import NORMED_SOURCE
@@ -81,6 +82,7 @@ def _is_same_item(item: Item, twin: Item, rewordings: dict[str, str]) -> bool:
 def _pairs(item: Item, twin: Item) -> list[tuple[str, str]]:
     """The right answer and then the wrong one, each as the twin words it and as the item does."""
     old, new = ([wording(each.option_0), wording(each.option_1)] for each in (twin, item))
+    assert twin.label is not None and item.label is not None
     return [(old[twin.label], new[item.label]), (old[1 - twin.label], new[1 - item.label])]
 
 
@@ -120,6 +122,6 @@ def takes_norms(clone: Study, source: Study) -> bool:
 
 def replace_advice_with_norms(clone: Study, source: Study, user: Visitor | None) -> None:
     """If any item lacks answers, none gets advice, so the clone cannot open on the advice that it inherited."""
-    clone.items.filter(is_practice=False).update(advice=None)
+    clone.items.filter(role=ItemRole.TEST).update(advice=None)
     if not read_norms(clone, source, user).problems:
         apply_norms(clone, source, user)

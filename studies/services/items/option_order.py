@@ -26,7 +26,7 @@ def content_of(item: Item) -> tuple[object, ...]:
 
 def swap_options(item: Item) -> None:
     """Exchange option 0 and option 1. Participants see no difference, since sides are drawn for each trial."""
-    item.option_0, item.option_1, item.label = item.option_1, item.option_0, 1 - item.label
+    item.option_0, item.option_1, item.label = item.option_1, item.option_0, int(not item.label)
     if item.advice:
         item.advice = -item.advice
 

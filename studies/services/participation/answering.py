@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 from studies.models import Trial
 from studies.models.participant import FIRST_PAGE, State
 from studies.models.study import Status
+from studies.protocol.questions.kinds import Form, Refused
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step, protocol_of, transition
-from studies.protocol.step import Form, Outcome, Refused
+from studies.protocol.step import Outcome
 from studies.services.changes import is_frozen
 from studies.services.checklist import obstacles
 from studies.services.participation.assignment import drawing_assignment

@@ -6,7 +6,7 @@ from studies.protocol.bonus import bonus_cents
 
 def earned_cents(study: Study, participant_id: int) -> int:
     trials = Trial.objects.filter(participant=participant_id).values_list("label", "response_1", "response_2")
-    return bonus_cents(study, list(trials))
+    return bonus_cents(study, list(trials))  # type: ignore[arg-type]
 
 
 def award_bonus(study: Study, participant_id: int) -> None:

@@ -104,8 +104,8 @@ def test_an_item_is_edited_in_percent_and_can_become_the_practice_item(client, s
     first, second = study.items.all()[:2]
     for item, edit in ((first, {}), (second, {"advice": "85"})):
         path = at("item", item.pk)
-        client.post(path, form_at(client, path) | {"is_practice": "on"} | edit)
-    assert list(study.items.values_list("is_practice", "advice")[:2]) == [(False, first.advice), (True, 0.7)]
+        client.post(path, form_at(client, path) | {"role": "practice"} | edit)
+    assert list(study.items.values_list("role", "advice")[:2]) == [("test", first.advice), ("practice", 0.7)]
 
 
 def test_an_option_is_reworded_on_every_item(client, study, at):

@@ -76,7 +76,7 @@ def test_the_stated_source_and_accuracy_are_the_studys(study):
 
 
 def test_the_practice_item_is_shown_first_and_never_stored(study):
-    edit(study, study.items.filter(name="item-1"), is_practice=True)
+    edit(study, study.items.filter(name="item-1"), role="practice")
     walker = enter(study).go_to("practice")
     assert "The number 1" in walker.page.text
     assert walker.submit(response=-15).attribute("data-advice") == "66"
@@ -108,7 +108,7 @@ def test_closing_answers_are_stored_on_their_scales(study):
     walker.submit(ai_presence=50, age=" 41", sex="male", programming="no", education=8, socioeconomic_status=1)
     walker.submit(problem="<b>Slow</b>\r\n\0picture 🙂")
     assert Demographics.objects.values_list().get()[1:] == (-0.35, 41, "male", "no", 1, 0.75, 8)
-    assert Feedback.objects.values_list().get()[1:] == (0, 0.5, "<b>Slow</b>\npicture 🙂")
+    assert Feedback.objects.values_list().get()[1:] == (0.7, 0, 0.5, "<b>Slow</b>\npicture 🙂")
 
 
 def test_every_demographic_can_be_withheld(study):

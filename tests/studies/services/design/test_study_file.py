@@ -26,7 +26,7 @@ def study(study):
     add_arm(study, "bolder", PRESETS["paper"], weight=2, noise=0.4)
     changes = {"texts": {"welcome": "Grüß dich 👋"}, "bonus_threshold": Decimal("0.25"), "places": 7}
     design.update_study(study, analysis_settings={"model": "paper"}, **changes)
-    study.items.filter(name="item-0").update(kind="image", image=store_image(image_file()), is_practice=True)
+    study.items.filter(name="item-0").update(kind="image", image=store_image(image_file()), role="practice")
     study.items.filter(name="item-1").update(kind="fields", text="", fields=[["Z", "1"], ["A", "2"]])
     return study
 

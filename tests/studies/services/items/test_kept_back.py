@@ -37,7 +37,7 @@ def uploaded_study(items, slug="new", **options):
 def study(db):
     """Ten items and a practice item, of which four are kept back."""
     study = make_study(items=11, trials_per_participant=3)
-    update_item(study.items.last(), None, is_practice=True)
+    update_item(study.items.last(), None, role="practice")
     update_study(study, kept_back_share=0.4)
     return study
 
@@ -77,9 +77,9 @@ def test_the_choice_follows_the_settings_and_items_and_changes_no_more_than_it_m
     assert (len(first), len(kept(study)), first < kept(study)) == (4, 7, True)
     update_study(study, trials_per_participant=8)
     assert len(kept(study)) == 2
-    update_item(study.items.filter(is_kept_back=True).first(), None, is_practice=True)
+    update_item(study.items.filter(is_kept_back=True).first(), None, role="practice")
     assert len(kept(study)) == 2
-    remove_item(study.items.filter(is_kept_back=False, is_practice=False).first(), None)
+    remove_item(study.items.filter(is_kept_back=False, role="test").first(), None)
     assert len(kept(study)) == 1
 
 

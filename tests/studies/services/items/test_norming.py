@@ -57,7 +57,7 @@ def test_an_item_that_differs_from_its_namesake_stops_everything(owner, study, n
 
 
 def test_the_practice_item_gets_advice_though_nobody_normed_it(owner, study, norming):
-    study.items.filter(name="item-0").update(name="practice", is_practice=True, advice=None)
+    study.items.filter(name="item-0").update(name="practice", role="practice", advice=None)
     apply_norms(study, norming, owner)
     assert advice(study) == [-0.5, 0.3, 0.3, 0.3]
 

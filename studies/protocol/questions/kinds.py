@@ -1,13 +1,22 @@
 """Kinds of question, and how each reads its answer from a submitted form."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from django.utils.translation import gettext as _
 
 from analysis.errors import InputError
-from studies.protocol.step import Form, Refused
+from studies.protocol.questions.typed_numbers import read_number, written
+
+Form = Mapping[str, Any]
+
+
+class Refused(Exception):
+    """The answer cannot be accepted. `errors` has a message for each faulty field."""
+
+    def __init__(self, errors: dict[str, str]) -> None:
+        self.errors = errors
 
 
 def whole_number(text: str | None, low: int, high: int) -> int | None:
@@ -59,6 +68,14 @@ class Slider(Question):
         return {self.name: round(100 * value if self.signed else 200 * value - 100), f"{self.name}_chosen": "on"}
 
 
+class Percentage(Slider):
+    def read(self, form: Form) -> float:
+        return (slider_value(form, self.name) + 100) / 2
+
+    def fill(self, value: float) -> dict[str, Any]:
+        return super().fill(value / 100)
+
+
 @dataclass(frozen=True)
 class Choice(Question):
     """Unless it is required, it offers "prefer not to say", which is stored as null."""
@@ -81,6 +98,50 @@ class Ladder(Choice):
 
 
 @dataclass(frozen=True)
+class Likert(Choice):
+    widget = "likert"
+    # The heading of the grid that it is in.
+    grid: str = ""
+
+
+@dataclass(frozen=True)
+class Multiple(Question):
+    widget = "multiple"
+    options: tuple[str, ...]
+    required: bool = False
+
+    def read(self, form: Form) -> list[str]:
+        ticked = [option for place, option in enumerate(self.options) if form.get(f"{self.name}-{place}")]
+        if self.required and not ticked:
+            raise InputError(_("Choose at least one of the answers."))
+        return ticked
+
+    def fill(self, value: list[str]) -> dict[str, Any]:
+        return {f"{self.name}-{self.options.index(option)}": "on" for option in value}
+
+
+@dataclass(frozen=True)
+class Amount(Question):
+    widget = "amount"
+    low: float
+    high: float
+    decimals: int = 0
+    required: bool = False
+
+    @property
+    def hint(self) -> str:
+        return _("From {low} to {high}.").format(low=written(self.low), high=written(self.high))
+
+    def read(self, form: Form) -> float | None:
+        typed = form.get(self.name, "").strip()
+        return read_number(typed, self.low, self.high, self.decimals) if typed or self.required else None
+
+    def fill(self, value: float) -> dict[str, Any]:
+        # Three places could be read as a group of thousands.
+        return {self.name: f"{round(value, self.decimals):.6f}"}
+
+
+@dataclass(frozen=True)
 class Number(Question):
     widget = "number"
     low: int
@@ -98,10 +159,13 @@ class Number(Question):
 class FreeText(Question):
     widget = "text"
     max_length: int
+    required: bool = False
 
     def read(self, form: Form) -> str:
         # PostgreSQL cannot store a NUL character.
         text = form.get(self.name, "").replace("\0", "").replace("\r\n", "\n").strip()
+        if self.required and not text:
+            raise InputError(_("Please write an answer."))
         if len(text) > self.max_length:
             raise InputError(_("Please shorten this to {} characters.").format(self.max_length))
         return text

@@ -1,0 +1,1 @@
+"""What an arm does to the advice, and what its people are told."""

@@ -1,0 +1,65 @@
+"""Reading a number as people type it: 1,5 or 1.5, and 1 500 or 1,500. What could mean two things is asked again."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from django.utils.formats import get_format
+from django.utils.translation import gettext as _
+
+from analysis.errors import InputError
+
+LONGEST = 40
+# Arabic separators and the true minus sign have no compatibility forms that would do this.
+LOOKALIKES = str.maketrans("\u066b\u066c\u2212\u2013\u2019", ". --'")
+NUMBER = {
+    point: re.compile(rf"[-+]?(\d*|(?!0)\d{{1,3}}([ '{group}])\d{{3}}(\2\d{{3}})*)([{point}]\d*)?")
+    for point, group in (".,", ",.")
+}
+
+
+def read_number(typed: str, low: float, high: float, decimals: int) -> float:
+    """Raises `InputError`, with what the person should do about it."""
+    text = " ".join(unicodedata.normalize("NFKC", typed[: LONGEST + 1]).translate(LOOKALIKES).split())
+    readings = _readings(text) if len(typed) <= LONGEST else {}
+    fitting = {point: number for point, number in readings.items() if low <= float(number) <= high}
+    if not fitting:
+        limits = {"low": written(low), "high": written(high)}
+        raise InputError(_("Enter one number from {low} to {high}.").format(**limits))
+    # Where only whole numbers are wanted, the language's own way of grouping thousands is no guess.
+    if len(set(fitting.values())) > 1 and not decimals and get_format("THOUSAND_SEPARATOR") in text:
+        fitting = {point: number for point, number in fitting.items() if point not in text}
+    if len(set(fitting.values())) > 1:
+        small, large = sorted((float(number) for number in fitting.values()), key=abs)
+        question = _(
+            "Do you mean {small} or {large}? Leave out any mark between thousands, and any third decimal place."
+        )
+        if decimals > 2:
+            question = _(
+                "Do you mean {small} or {large}? For the first, add a 0 at the end. For the second, leave out the mark."
+            )
+        raise InputError(question.format(small=written(small), large=written(large).replace("\u202f", "")))
+    number = next(iter(fitting.values()))
+    if number != round(number, decimals):
+        too_fine = _("Round your answer to this many decimal places: {}.") if decimals else _("Enter a whole number.")
+        raise InputError(too_fine.format(decimals))
+    return float(number) + 0.0
+
+
+def written(number: float, decimals: int | None = None) -> str:
+    """Thousands are grouped by narrow spaces, which mean the same in every language."""
+    text = (
+        f"{Decimal(f'{number + 0.0:.15g}'):,f}"
+        if decimals is None
+        else f"{round(number, decimals) + 0.0:,.{decimals}f}"
+    )
+    return text.replace(",", "\u202f").replace(".", get_format("DECIMAL_SEPARATOR"))
+
+
+def _readings(text: str) -> dict[str, Decimal]:
+    """The number that the text is, if a point marks its decimals, and if a comma does."""
+    return {
+        point: Decimal(re.sub(rf"[^-\d{point}]", "", text).replace(",", "."))
+        for point, pattern in NUMBER.items()
+        if pattern.fullmatch(text) and re.search(r"\d", text)
+    }
