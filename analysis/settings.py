@@ -38,6 +38,7 @@ class Settings(BaseModel):
         0.07, ge=0, le=1, description="A second answer that moves by more than this counts as activated."
     )
     midpoint: Literal["half", "wrong"] = Field("half", description="How accuracy scores an answer at the midpoint.")
+    by: str | None = Field(None, min_length=1, max_length=200, description="A column of the trials to report by.")
 
     def trains_like(self, other: "Settings") -> bool:
         """Whether a model that was trained with the other settings can be reused with these."""
