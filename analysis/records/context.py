@@ -24,6 +24,15 @@ class Flow(Record):
         return self.assigned - self.completed - self.dropped_out - self.excluded - self.withdrawn
 
 
+class Condition(Record):
+    """What an arm did, beyond what its trials record."""
+
+    description: str = ""  # in a sentence or two
+    adviser: str = ""  # the same in arms that gave the same AI's advice
+    presentation: str = ""  # the same in arms that differ only in how they re-shape that advice
+    feedback: bool = False
+
+
 class ValidationPlan(Record):
     """What a validation study set out to test, and how far it has got. Sizes count those who finish, in all arms."""
 
@@ -44,6 +53,8 @@ class StudyContext(Record):
     baseline_arm: str | None = None
     primary_outcome: Outcome | None = None  # by default, the objective of the analysis
     primary_scope: Scope = "new-items"
+    design: str = ""  # the blocks, and how conditions varied, in a few sentences
+    conditions: dict[str, Condition] = Field(default_factory=dict)  # by arm
     flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
     validation: ValidationPlan | None = None
     kept_back_items: int = 0
