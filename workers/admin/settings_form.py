@@ -13,6 +13,8 @@ def field_for(setting: FieldInfo) -> forms.Field:
         return forms.ChoiceField(choices=choices, help_text=help_text)
     if setting.annotation is bool:
         return forms.BooleanField(required=False, help_text=help_text)
+    if setting.annotation == str | None:
+        return forms.CharField(required=False, empty_value=None, help_text=help_text)
     low, high = setting.metadata
     if setting.annotation is int:
         return forms.IntegerField(min_value=low.ge, max_value=high.lt - 1, help_text=help_text)
