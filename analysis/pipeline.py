@@ -7,16 +7,20 @@ from importlib.metadata import version
 
 import polars as pl
 
+from analysis.behaviour.fitting.selection import Selection
 from analysis.data.trials import Trials
 from analysis.errors import TooLittleData
-from analysis.records.fitted import Optimisation, Training
-from analysis.settings import Progress, Settings, part_of
+from analysis.policies.kinds import Policy
+from analysis.records.context import StudyContext
+from analysis.records.fitted import Evaluation, Optimisation, Training
+from analysis.settings import Progress, Settings
+from analysis.stats.suited import for_model
 
-LIBRARIES = ("hacal", "numpy", "polars", "scikit-learn", "torch")
-# Parts of a progress bar: training within the analysis, and the analysis within a run that ends with its report.
-TRAINING_SHARE, ANALYSIS_SHARE = 0.6, 0.9
+LIBRARIES = ("hacal", "numpy", "polars", "scipy", "torch")
+# The part of a progress bar that comes before the report.
+ANALYSIS_SHARE = 0.9
 # Raise this whenever the networks' inputs, shapes or training change, so that older weights are never reused.
-WEIGHTS_FORMAT = 2
+WEIGHTS_FORMAT = 3
 
 
 @cache
@@ -40,21 +44,35 @@ class Analysis:
 
 
 def analyse(
-    trials: Trials, settings: Settings, progress: Progress, *, reuse: tuple[Training, bytes] | None = None
+    trials: Trials,
+    settings: Settings,
+    progress: Progress,
+    *,
+    context: StudyContext | None = None,
+    reuse: tuple[Training, bytes] | None = None,
 ) -> Analysis:
     """`reuse` is the summary and weights of a model that was trained on the same trials, in the same way."""
-    progress(0, "Loading torch")
-    from analysis.behaviour.fitting.training import train  # noqa: PLC0415
-    from analysis.behaviour.optimising.optimisation import optimise  # noqa: PLC0415
-
-    start = 0 if reuse else TRAINING_SHARE
     try:
+        selection = Selection.of(for_model(trials, context).trials, settings)
+        progress(0, "Loading torch")
+        from analysis.behaviour import runs  # noqa: PLC0415
+
         if reuse:
-            (training, weights), predictions = reuse, None
-        else:
-            trained = train(trials, settings, part_of(progress, 0, start))
-            training, weights, predictions = trained.summary, trained.weights, trained.predictions
-        optimisation = optimise(trials, weights, settings, part_of(progress, start, 1))
+            training, weights = reuse
+            optimisation = runs.optimise_again(selection, weights, settings, progress)
+            return Analysis(trials, settings, training, weights, optimisation=optimisation)
+        run = runs.train_and_optimise(selection, settings, progress)
     except TooLittleData as reason:
         return Analysis(trials, settings, not_trained=str(reason))
-    return Analysis(trials, settings, training, weights, predictions, optimisation)
+    return Analysis(trials, settings, run.training, run.weights, run.predictions, run.optimisation)
+
+
+def evaluate(
+    policy: Policy, trials: Trials, settings: Settings, progress: Progress, *, weights: bytes | None = None
+) -> Evaluation:
+    """The gain of a fixed policy. Raises TooLittleData where the trials allow no model."""
+    selection = Selection.of(for_model(trials).trials, settings)
+    progress(0, "Loading torch")
+    from analysis.behaviour import runs  # noqa: PLC0415
+
+    return runs.evaluate(policy, selection, weights, settings, progress)

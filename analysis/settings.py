@@ -11,6 +11,10 @@ Objective = Literal["log-loss", "accuracy"]
 Progress = Callable[[float, str], None]
 
 
+def quietly(share: float, stage: str) -> None:
+    """Progress that nobody sees."""
+
+
 def part_of(progress: Progress, start: float, end: float) -> Progress:
     """Progress for a step that takes this part of the whole."""
     return lambda share, stage: progress(start + share * (end - start), stage)

@@ -49,8 +49,8 @@ def main(path: Path) -> None:
     stopping = torch.from_numpy(splits.groups(trials.participants, HELD_OUT_ONE_IN, 0)[seen.person] == 0)
     activation, change = torch.zeros(2, len(trials))
     started = time.process_time()
-    for part in splits.fold_parts(trials.participants, 0).values():
-        known = torch.from_numpy(part.people[seen.person])
+    for fold in range(splits.FOLDS):
+        known = torch.from_numpy(splits.groups(trials.participants, splits.FOLDS, 0)[seen.person] != fold)
         inputs = architecture.features(seen.situation, architecture.context(seen, architecture.norms(seen, known)))
         inputs = (inputs - inputs[known].mean(0)) / inputs[known].std(0).clamp(min=1e-6)
         for predicted, rows, targets, criterion in (

@@ -12,23 +12,23 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-from analysis.behaviour.fitting.training import train
+from analysis.behaviour.fitting.selection import Selection
+from analysis.behaviour.fitting.threads import own_arithmetic
+from analysis.behaviour.fitting.training import cross_validate
 from analysis.policies.kinds import Aligned, Responsive
-from analysis.settings import Settings
+from analysis.settings import Settings, quietly
 from analysis.tables.trial_table import read_trials
 
 MODELS = ("adaptive", "paper")
 Figures = Iterator[tuple[str, dict[str, Any]]]
 
 
-def quietly(share: float, stage: str) -> None:
-    pass
-
-
 def on_table(path: Path) -> Figures:
     trials = read_trials(path.read_bytes(), path.name)
     for model in MODELS:
-        runs = [train(trials, Settings(model=model, seed=seed), quietly).summary for seed in range(3)]
+        with own_arithmetic():
+            each_seed = [Settings(model=model, seed=seed) for seed in range(3)]
+            runs = [cross_validate(Selection.of(trials, each), each, quietly).summary for each in each_seed]
         figures = {
             "activation_auc": mean(run.model.activation_auc or 0 for run in runs),
             "integration_rmse": mean(run.model.integration_rmse or 0 for run in runs),

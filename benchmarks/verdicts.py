@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.behaviour.fitting.threads import one_thread
-from analysis.behaviour.fitting.training import PolicyData
+from analysis.behaviour.fitting.policy_data import PolicyData
+from analysis.behaviour.fitting.selection import Selection
+from analysis.behaviour.fitting.threads import own_arithmetic
 from analysis.behaviour.optimising.estimator import Estimator
 from analysis.behaviour.optimising.variation import variation
-from analysis.behaviour.optimising.verdict import assess_fitted
+from analysis.behaviour.optimising.verdict import FittedPolicy, assess_fitted
+from analysis.data.trials import Trials
 from analysis.policies.kinds import Identity
 from analysis.records.fitted import Assessment, Optimisation
-from analysis.settings import Settings
+from analysis.settings import Settings, quietly
 from analysis.simulation import MISLEADING, POPULATIONS, Items, Population, best_sigmoid, simulate_trials, true_gain
 from analysis.stats.intervals import ALPHA
 from analysis.stats.power import Terms, plan_study
@@ -46,18 +48,23 @@ class Run(NamedTuple):
     confirmations: list[bool]  # of validation studies at the advised size, where a gain was claimed
 
 
-def run(population: Population, items: int, settings: Settings, seed: int) -> Run:
+@own_arithmetic()
+def assessed(trials: Trials, settings: Settings) -> tuple[Estimator, FittedPolicy]:
     """The verdict of `hacal analyse`, without the cross-validation and the report, which take no part in it."""
+    data = PolicyData.of(Selection.of(trials, settings), settings)
+    estimator = Estimator(data, data.fit(settings, quietly).ensembles, settings)
+    return estimator, assess_fitted(estimator)
+
+
+def run(population: Population, items: int, settings: Settings, seed: int) -> Run:
     settings = settings.model_copy(update={"seed": seed})
     pool = Items.draw(items, np.random.default_rng([seed, items]))
-    with one_thread():
-        data = PolicyData.of(simulate_trials(population, PEOPLE, seed=seed, pool=pool, explores=True), settings)
-        estimator = Estimator(data, data.fit(settings, lambda share, stage: None), settings)
-        policy, scored, found = assess_fitted(estimator)
-        fitted = Optimisation.model_construct(
-            **dict(found), fitted_policy=policy, variation=variation(estimator, scored), trials_per_person=32
-        )
-        confirmations = validations(population, fitted, seed) if found.verdict == "gain" else []
+    trials = simulate_trials(population, PEOPLE, seed=seed, pool=pool, explores=True)
+    estimator, (policy, _, scored, found) = assessed(trials, settings)
+    fitted = Optimisation.model_construct(
+        **dict(found), fitted_policy=policy, variation=variation(estimator, scored), trials_per_person=32
+    )
+    confirmations = validations(population, fitted, seed) if found.verdict == "gain" else []
     return Run(found, true_gain(population, policy, settings.objective), confirmations)
 
 

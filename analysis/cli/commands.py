@@ -22,7 +22,7 @@ from analysis.cli.options import (
 )
 from analysis.cli.outputs import results_json, write_analysis, write_files
 from analysis.errors import InputError
-from analysis.pipeline import ANALYSIS_SHARE, analyse
+from analysis.pipeline import ANALYSIS_SHARE, analyse, evaluate
 from analysis.policies.kinds import parse_policy
 from analysis.records.context import Scope, StudyContext
 from analysis.report import theory
@@ -151,8 +151,6 @@ def _analyse(options: Namespace) -> None:
 def _evaluate(options: Namespace) -> None:
     policy, settings = parse_policy(read_file(options.policy_file)), settings_from(vars(options))
     trials = trials_from(vars(options))
-    from analysis.behaviour.optimising.evaluation import evaluate  # noqa: PLC0415
-
     with _progress_bar() as progress:
         evaluation = evaluate(policy, trials, settings, progress)
     _print(evaluation.model_dump_json(indent=2) + "\n")

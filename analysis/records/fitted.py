@@ -13,11 +13,12 @@ from analysis.settings import Objective
 Verdict = Literal["gain", "promising", "no_evidence"]
 # Whether shown confidence varied at random: not at all, only from trial to trial, or also from person to person.
 Randomised = Literal["no", "within_people", "between_people"]
-Unchecked = Literal["items", "randomisation", "adaptation", "range"]
+Unchecked = Literal["people", "items", "randomisation", "adaptation", "range"]
 Interval = tuple[float, float]
 
 # What a promising policy rests on, and the study that would settle it.
 UNCHECKED: dict[Unchecked, str] = {
+    "people": "It is about these few people only, and a study of at least 20 would say whether it holds for others.",
     "items": "It rests on these particular items, and a study on more, new items would settle that.",
     "randomisation": "Shown confidence was not randomised, so it may not be what moved people. An exploring study "
     "would settle that.",
@@ -177,6 +178,10 @@ class Evidence(Record):
     randomised: Randomised
     items: int
     items_are_named: bool  # if not, trials with equal advice in a task were taken for one item
+    people: int | None = None
+    these_people_only: bool = False  # too few to stand for others, so stretches of their trials were the units
+    trials_used: int | None = None
+    sampled: bool = False  # there were so many trials that `people` and `trials_used` are a random sample
     trials_left_out: int  # of people who did far more trials than is usual
     backtest_allowance: float  # added to each end of the interval, where the model misses the observed scores
     distrust_allowance: float  # the same, where people respond to past departures in either direction
@@ -199,13 +204,21 @@ class Assessment(Record):
         return " ".join(UNCHECKED[name] for name in self.evidence.unchecked) if self.evidence else ""
 
     @property
+    def scope(self) -> str:
+        """Whom and what the gain is predicted for."""
+        if not (self.evidence and self.evidence.these_people_only):
+            return "new people on new items"
+        people = "this one person" if self.evidence.people == 1 else f"these {self.evidence.people} people"
+        return f"{people} only, on new items"
+
+    @property
     def headline(self) -> str:
         if self.evidence is None:
             return (
                 f"An earlier release predicted a gain in {self.objective.replace('-', ' ')} of {self.gain}. It did not "
                 "allow for the luck of the items or for confounding, so run the analysis again before you rely on it."
             )
-        gain = f"Predicted gain in {self.objective.replace('-', ' ')}, for new people on new items: {self.gain}."
+        gain = f"Predicted gain in {self.objective.replace('-', ' ')}, for {self.scope}: {self.gain}."
         return f"{HEADLINES[self.verdict]}. {gain} {self.doubts}".strip()
 
 

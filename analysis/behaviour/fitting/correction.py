@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor
+from torch.nn.functional import embedding_bag
 
 from analysis.behaviour.models.observations import Situation, tensor
 
@@ -40,7 +41,9 @@ def fit_correction(situation: Situation, misses: Tensor, person: NDArray[np.int6
 def correction(table: Tensor, situation: Situation) -> Tensor:
     """Shape (members, trials, scores)."""
     knots, shares = _interpolation(situation)
-    return torch.zeros(len(knots), table.shape[1]).scatter_(1, knots, shares) @ table
+    by_knot = table.transpose(0, 1).flatten(1)
+    summed = embedding_bag(knots, by_knot, per_sample_weights=shares, mode="sum")
+    return summed.view(len(knots), len(table), -1).transpose(0, 1)
 
 
 def _interpolation(situation: Situation) -> tuple[Tensor, Tensor]:

@@ -7,12 +7,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from analysis.behaviour.models.networks import Recipe, forward, initial_weights
 from analysis.settings import Progress
 
-# A round is about one pass over the trials, within these numbers of steps.
-SHORTEST_ROUND, LONGEST_ROUND = 20, 200
+# The steps in a round grow with the square root of the number of trials, within these limits.
+SHORTEST_ROUND, LONGEST_ROUND = 20, 100
 MOST_ROUNDS = 100
 LEAST_PROGRESS = 1e-4
 MOST_HELD_OUT = 2048
@@ -32,31 +33,32 @@ class Member:
 def fit(recipe: Recipe, tables: Tensor, features: int, members: Sequence[Member], progress: Progress) -> Tensor:
     """Train on tables of shape (tables, trials, features and then targets). Gives weights (members, parameters)."""
     sizes, trials = recipe.sizes(features), tables.shape[1]
-    steps = min(max(trials // recipe.batch, SHORTEST_ROUND), LONGEST_ROUND)
+    steps = min(max(round(0.4 * trials**0.5), SHORTEST_ROUND), LONGEST_ROUND)
 
-    def losses(weights: Tensor, table: Tensor, rows: Tensor) -> Tensor:
-        batch = tables.flatten(0, 1).index_select(0, (rows + table[:, None] * trials).flatten()).view(*rows.shape, -1)
+    every_row, starts = tables.flatten(0, 1), np.array([[member.table * trials] for member in members])
+
+    def losses(weights: Tensor, rows: Tensor) -> Tensor:
+        batch = embedding(rows, every_row)
         outputs = forward(sizes, weights, batch[..., :features])
         return recipe.loss(outputs, batch[..., features:].mT.contiguous()).mean(1)
 
-    table = torch.tensor([member.table for member in members])
     checked = min(MOST_HELD_OUT, trials // 3)
-    held_out = torch.tensor(
-        np.stack([np.resize(member.rng.permutation(member.held_out), checked) for member in members])
+    held_out = torch.from_numpy(
+        starts + np.stack([np.resize(member.rng.permutation(member.held_out), checked) for member in members])
     )
     best = torch.stack([initial_weights(sizes, member.rng) for member in members])
     lowest, waited = torch.full((len(members),), torch.inf), torch.zeros(len(members))
     adam, running = Adam(best.clone(), recipe), torch.arange(len(members))
     for finished in range(MOST_ROUNDS):
         progress(max(1 - len(running) / len(members), finished / MOST_ROUNDS), "Training the networks")
-        batches = [_batches(members[index], steps, recipe.batch) for index in running.tolist()]
+        batches = [starts[index] + _batches(members[index], steps, recipe.batch) for index in running.tolist()]
         # The mean over a round is steadier than the weights after its last step.
-        average, own_table = torch.zeros_like(adam.weights), table[running]
+        average = torch.zeros_like(adam.weights)
         for rows in torch.from_numpy(np.stack(batches, axis=1)):
             weights = adam.weights.detach().requires_grad_()
-            adam.step(torch.autograd.grad(losses(weights, own_table, rows).sum(), weights)[0])
+            adam.step(torch.autograd.grad(losses(weights, rows).sum(), weights)[0])
             average.add_(adam.weights, alpha=1 / steps)
-        pieces = (part.split(max(1, ROWS_AT_ONCE // checked)) for part in (average, own_table, held_out[running]))
+        pieces = (part.split(max(1, ROWS_AT_ONCE // checked)) for part in (average, held_out[running]))
         loss = torch.cat([losses(*piece) for piece in zip(*pieces, strict=True)])
 
         fall = lowest[running] - loss

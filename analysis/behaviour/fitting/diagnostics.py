@@ -3,11 +3,10 @@
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from sklearn.dummy import DummyRegressor
-from sklearn.linear_model import LogisticRegression, Ridge
-from sklearn.preprocessing import StandardScaler
+from scipy.special import expit
 
-from analysis.behaviour.fitting.replay import MEASURES, Replay
+from analysis.behaviour.fitting.replay import MEASURES
+from analysis.behaviour.models.logistic import fit_logistic
 from analysis.behaviour.models.observations import Observations
 from analysis.behaviour.models.paper import Paper
 from analysis.data.scale import Floats
@@ -59,40 +58,46 @@ def _r2(wanted: Floats, squared_errors: Floats, clusters: Clusters) -> Estimate:
     return clusters.around(1 - unexplained, (unexplained * squares - squared_errors) / squares.sum()).within(-np.inf, 1)
 
 
-def baselines(seen: Observations, clusters: Clusters, fold: NDArray[np.int64]) -> list[Scores]:
-    """Logistic and linear regression on the paper's features, and the training mean, in the model's own folds."""
+def baselines(
+    seen: Observations, clusters: Clusters, fold: NDArray[np.int64], sample: NDArray[np.bool_]
+) -> list[Scores]:
+    """Logistic and ridge regression on the paper's features, and the training mean, in the model's own folds."""
     architecture, activated, change = Paper(), seen.activated.numpy(), seen.change.numpy()
     activation, linear, constant = np.ones((3, len(fold)))
     for index in np.unique(fold):
-        training, test = fold != index, fold == index
+        training, test = sample & (fold != index), fold == index
         context = architecture.context(seen, architecture.norms(seen, torch.from_numpy(training)))
-        features = architecture.features(seen.situation, context).double().numpy()
-        features = StandardScaler().fit(features[training]).transform(features)
-        if not activated[training].all():
-            classifier = LogisticRegression(solver="newton-cholesky").fit(features[training], activated[training])
-            activation[test] = classifier.predict_proba(features[test])[:, 1]
-        for predicted, regressor in ((linear, Ridge()), (constant, DummyRegressor())):
-            regressor.fit(features[training & activated], change[training & activated])
-            predicted[test] = regressor.predict(features[test])
+        features = architecture.features(seen.situation, context).numpy()
+        known, new = _designs(features[training].astype(float), features[test].astype(float))
+        moved = activated[training]
+        activation[test] = expit(new @ fit_logistic(known, moved.astype(float), np.ones(len(known))))
+        known, changes = known[moved], change[training][moved]
+        linear[test] = new @ np.linalg.solve(known.T @ known + np.eye(known.shape[1]), changes @ known)
+        constant[test] = changes.mean()
     return [
         score("linear", seen, clusters, activation, linear),
         score("constant", seen, clusters, np.zeros(len(fold)), constant),
     ]
 
 
-def backtest(replays: list[Replay], trials: Trials, settings: Settings) -> Backtest:
-    expected = np.zeros((len(trials), len(MEASURES)))
-    for replay in replays:
-        expected[replay.keep] = replay.expected(replay.trials["advice_shown"])[0].mean(axis=0)
+def _designs(known: Floats, new: Floats) -> list[Floats]:
+    """Both tables, standardised by the first, with a column for the intercept."""
+    centre, spread = known.mean(axis=0), known.std(axis=0)
+    gain = (spread > 1e-5) / np.maximum(spread, 1e-5)
+    return [np.column_stack([(each - centre) * gain, np.ones(len(each))]) for each in (known, new)]
+
+
+def backtest(expected: Floats, trials: Trials, clusters: Clusters, settings: Settings) -> Backtest:
+    """`expected` holds each trial's MEASURES, as predicted out of fold."""
     simulated, scores = dict(zip(MEASURES, expected.T, strict=True)), measures.scores(trials, settings)
     if settings.midpoint == "wrong":
-        simulated["accuracy"] -= simulated["midpoint"] / 2
+        simulated["accuracy"] = simulated["accuracy"] - simulated["midpoint"] / 2
     observed = {
         "accuracy": scores["accuracy_after"],
         "log_loss": scores["log_loss_after"],
         "activation_rate": scores["activation_rate"],
     }
-    errors = {name: mean_estimate(simulated[name] - observed[name], Clusters.of(trials)) for name in observed}
+    errors = {name: mean_estimate(simulated[name] - observed[name], clusters) for name in observed}
     return Backtest(
         **{f"observed_{name}": observed[name].mean() for name in observed},
         **{f"simulated_{name}": simulated[name].mean() for name in observed},

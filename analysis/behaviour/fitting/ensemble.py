@@ -1,7 +1,9 @@
 """Ensembles of behaviour networks: fitting many at once, and storing them."""
 
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import safetensors.torch
@@ -11,16 +13,21 @@ from torch import Tensor
 
 from analysis.behaviour.fitting.descent import Member, fit
 from analysis.behaviour.fitting.splits import Part
+from analysis.behaviour.fitting.threads import side_by_side
 from analysis.behaviour.models.adaptive import Adaptive
 from analysis.behaviour.models.interface import Architecture, Forecast, Norms
 from analysis.behaviour.models.networks import Recipe, forward
 from analysis.behaviour.models.observations import Observations, Situation
 from analysis.behaviour.models.paper import Paper
 from analysis.errors import TooLittleData
-from analysis.settings import Progress, part_of
+from analysis.settings import Progress
 
 ARCHITECTURES: dict[str, Architecture] = {"adaptive": Adaptive(), "paper": Paper()}
+# A person's earlier answers were a response to what was shown, and another policy would change them.
+POLICY_ARCHITECTURES = ARCHITECTURES | {"adaptive": Adaptive(reads_history=False)}
 FARTHEST = 8  # standard deviations
+# A member that is not resampled holds out one person in this many, to know when to stop.
+ONE_HELD_OUT_IN = 7
 
 
 @dataclass(frozen=True)
@@ -46,30 +53,47 @@ class Ensemble:
         return self.architecture.forecast(situation, activation, integration, self.state)
 
 
+@dataclass(frozen=True)
+class Fitted:
+    ensembles: dict[str, Ensemble]
+    cpu_seconds: float
+
+    @property
+    def networks(self) -> int:
+        """A member is two networks: activation and integration."""
+        return 2 * sum(map(len, self.ensembles.values()))
+
+
 def fit_ensembles(
     architecture: Architecture, seen: Observations, parts: Mapping[str, Part], progress: Progress
-) -> dict[str, Ensemble]:
+) -> Fitted:
     """An ensemble for each part. All their activation networks train as one stack, and so do the integration ones."""
-    prepared = []
+    started, prepared = time.thread_time(), []
     for part in parts.values():
-        progress(0, "Preparing the trials")
-        prepared.append(_prepare(architecture, seen, torch.from_numpy(part.people[seen.person])))
+        progress(0, "Training the networks")
+        prepared.append(_prepare(architecture, seen, torch.from_numpy(part.people[seen.unit])))
     states, tables = [state for state, _ in prepared], torch.stack([table for _, table in prepared])
     del prepared
+    preparing = time.thread_time() - started
 
-    def fit_stack(name: str, recipe: Recipe, eligible: NDArray[np.bool_], start: float) -> None:
+    def fit_stack(name: str, recipe: Recipe, eligible: NDArray[np.bool_], progress: Progress) -> float:
+        started = time.thread_time()
         members = [
-            _member(table, part, seen.person, eligible, np.random.default_rng([*part.seed, member]))
+            _member(table, part, seen.unit, eligible, np.random.default_rng([*part.seed, member]))
             for table, part in enumerate(parts.values())
             for member in range(part.members)
         ]
-        weights = fit(recipe, tables, len(states[0]["centre"]), members, part_of(progress, start, start + 0.5))
+        weights = fit(recipe, tables, len(states[0]["centre"]), members, progress)
         for state, own in zip(states, weights.split([part.members for part in parts.values()]), strict=True):
             state[name] = own.clone()
+        return time.thread_time() - started
 
-    fit_stack("activation", architecture.activation, np.ones(len(seen.person), dtype=bool), 0)
-    fit_stack("integration", architecture.integration, seen.activated.numpy(), 0.5)
-    return {name: Ensemble(architecture, state) for name, state in zip(parts, states, strict=True)}
+    stacks = [
+        partial(fit_stack, "activation", architecture.activation, np.ones(len(seen.unit), dtype=bool)),
+        partial(fit_stack, "integration", architecture.integration, seen.activated.numpy()),
+    ]
+    cpu_seconds = preparing + sum(side_by_side(stacks, progress))
+    return Fitted({name: Ensemble(architecture, state) for name, state in zip(parts, states, strict=True)}, cpu_seconds)
 
 
 def dump(ensembles: Mapping[str, Ensemble]) -> bytes:
@@ -108,10 +132,13 @@ def _scaled(features: Tensor, state: Norms) -> Tensor:
 def _member(
     table: int, part: Part, person: NDArray[np.int64], eligible: NDArray[np.bool_], rng: np.random.Generator
 ) -> Member:
-    """Resample the part's people. Those never drawn are held out for early stopping."""
+    """Draw the people that a member learns from. The rest of the part are held out for early stopping."""
     rows = np.flatnonzero(eligible & part.people[person])
-    if len(np.unique(person[rows])) < 2:
+    if len(present := np.flatnonzero(np.bincount(person[rows]))) < 2:
         raise TooLittleData("Too few participants changed an answer to train on. Collect more data.")
+    if not part.resampled:
+        held_out = np.isin(person[rows], rng.permutation(present)[::ONE_HELD_OUT_IN])
+        return Member(table, rows[~held_out], rows[held_out], rng)
     people = np.flatnonzero(part.people)
     while True:
         draws = np.bincount(rng.choice(people, len(people)), minlength=len(part.people))[person[rows]]

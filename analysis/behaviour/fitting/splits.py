@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-FOLDS, FOLD_MEMBERS = 5, 5
+FOLDS = 5
+# A member that learns from a resample meets only 63% of the people, so more are needed to predict as well.
+FOLD_MEMBERS, RESAMPLED_FOLD_MEMBERS = 3, 5
 HALVES = ("first half", "second half")
 # The spread between members is the model's share of an interval, so the halves' ensembles are larger.
 HALF_MEMBERS = 6
@@ -18,6 +20,7 @@ class Part:
     people: NDArray[np.bool_]
     members: int
     seed: tuple[int, ...]
+    resampled: bool = True  # each member learns from a bootstrap sample of the people, and not from nearly all of them
 
 
 def groups(members: int, count: int, seed: int) -> NDArray[np.int64]:
@@ -25,9 +28,13 @@ def groups(members: int, count: int, seed: int) -> NDArray[np.int64]:
     return np.random.default_rng([seed, count]).permutation(members) % count
 
 
-def fold_parts(people: int, seed: int) -> dict[str, Part]:
-    fold = groups(people, FOLDS, seed)
-    return {f"fold {index}": Part(fold != index, FOLD_MEMBERS, (seed, FOLDS, index)) for index in range(FOLDS)}
+def fold_parts(fold: NDArray[np.int64], used: NDArray[np.bool_], seed: int, *, resampled: bool) -> dict[str, Part]:
+    """From each person's fold, and whether they are learnt from at all."""
+    members = RESAMPLED_FOLD_MEMBERS if resampled else FOLD_MEMBERS
+    return {
+        f"fold {index}": Part(used & (fold != index), members, (seed, FOLDS, index), resampled)
+        for index in range(FOLDS)
+    }
 
 
 def half_parts(people: int, seed: int) -> dict[str, Part]:

@@ -34,19 +34,23 @@ def _nudge_logits(outputs: Tensor) -> Tensor:
 
 
 class Adaptive:
-    activation = Recipe((64,), 3, _activation_loss, learning_rate=5e-3, batch=256, patience=4, weight_decay=0.7)
+    activation = Recipe((64,), 3, _activation_loss, learning_rate=0.015, batch=256, patience=3, weight_decay=0.4)
     integration = Recipe(
-        (32, 16), mixture.OUTPUTS, _integration_loss, learning_rate=5e-3, batch=128, patience=3, weight_decay=0.7
+        (32, 16), mixture.OUTPUTS, _integration_loss, learning_rate=0.015, batch=128, patience=2, weight_decay=0.6
     )
-    # The features for a person's finer habits are scaled down, or the network would overfit to individuals.
-    spread = torch.tensor([1.0] * 19 + [0.5] * 14)
+
+    def __init__(self, *, reads_history: bool = True) -> None:
+        self.reads_history = reads_history
+        # The features for a person's finer habits are scaled down, or the network would overfit to individuals.
+        habits = [1.0] * 6 + [0.5] * 13 if reads_history else []
+        self.spread = torch.tensor([1.0] * 13 + habits + [0.5], dtype=torch.float32)
 
     def norms(self, seen: Observations, training: Tensor) -> Norms:
         moved = training & seen.activated
         second = (seen.situation.first + seen.change)[moved]
         step = next(step for step in SLIDER_STEPS if ((100 * second).round() % step == 0).float().mean() > 0.95)
         nudges = seen.change[training & ~seen.activated & (seen.change != 0)]
-        return history.history_norms(seen, training) | {
+        return (history.history_norms(seen, training) if self.reads_history else {}) | {
             "step": torch.tensor(step / 100),
             "point_masses": mixture.point_mass_odds(seen.situation.advice[moved], second),
             "nudge": nudges.abs().mean().nan_to_num(),
@@ -56,7 +60,7 @@ class Adaptive:
     def context(self, seen: Observations, norms: Norms) -> Tensor:
         """The person's history and their stated belief in the AI. The other demographics would only add noise."""
         belief = (seen.demographics[:, 0] - norms["belief"]).nan_to_num()
-        return torch.column_stack([history.summarise(seen, norms), belief])
+        return torch.column_stack([history.summarise(seen, norms), belief]) if self.reads_history else belief[:, None]
 
     def features(self, situation: Situation, context: Tensor) -> Tensor:
         first, advice = situation.first, situation.advice
@@ -64,7 +68,8 @@ class Adaptive:
         answer = [first, first == 0, first == 1, mixture.to_evidence(first), (0.15 - first).relu()]
         relation = [advice, advice.abs(), agrees, first * agrees, first * (-advice).relu()]
         distance = [gap.abs(), gap.relu(), gap.abs().clamp(max=0.15)]
-        return torch.column_stack([*answer, *relation, *distance, history.history_features(situation, context)])
+        person = history.history_features(situation, context) if self.reads_history else context
+        return torch.column_stack([*answer, *relation, *distance, person])
 
     def targets(self, seen: Observations, norms: Norms) -> Tensor:
         slider = torch.cat([norms["step"][None], norms["point_masses"]]).expand(len(seen.change), -1)
@@ -76,8 +81,8 @@ class Adaptive:
             integration, first, situation.advice, norms["point_masses"][:, None]
         ).points()
         nudged = (first + norms["nudge"] * torch.tensor([[-1.0], [0.0], [1.0]])).clamp(max=1)
-        # Answers land on the slider's notches. Gradients pass straight through the rounding.
-        notched = moved + ((moved / norms["step"]).round() * norms["step"] - moved).detach()
+        # Answers land on the slider's notches.
+        notched = (moved / norms["step"]).round_().mul_(norms["step"])
         return Forecast(
             activation=moves[:, 0],
             change=(moved * chances).sum(1) - first,

@@ -15,9 +15,9 @@ POINT_MASSES, COMPONENTS = 4, 3
 OUTPUTS = POINT_MASSES + 4 * COMPONENTS
 NARROWEST = 0.02
 SHRINK = 0.98  # keeps the ends of the slider at finite log odds
-_COMPONENT_SHARES = torch.tensor([0.47, 0.47, 0.06])[:, None]  # before training
+_COMPONENT_SHARES = torch.tensor([0.47, 0.47, 0.06], dtype=torch.float32)[:, None]  # before training
 # Each component is approximated by the means of eight equally likely slices of the standard logistic.
-_EDGES = torch.linspace(0, 1, 9)
+_EDGES = torch.linspace(0, 1, 9, dtype=torch.float32)
 _SLICES = 8 * (torch.xlogy(_EDGES, _EDGES) + torch.xlogy(1 - _EDGES, 1 - _EDGES)).diff()[:, None]
 
 

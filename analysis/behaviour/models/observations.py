@@ -38,6 +38,9 @@ class Situation:
         signed = torch.cat([direction[:, None] * exposure[:, :1], exposure[:, 1:]], 1)
         return cls(direction, response_1.abs(), direction * shown, signed)
 
+    def of_rows(self, rows: Tensor) -> Self:
+        return type(self)(self.direction[rows], self.first[rows], self.advice[rows], self.exposure[rows])
+
 
 def exposure(trials: Trials, shown: Floats, randomised: Randomised, past: Floats | None = None) -> Tensor:
     """The inputs that only randomised confidence can tell apart from the shown advice, shape (trials, columns).
@@ -59,6 +62,7 @@ class Observations:
     """One row for each trial, in input order."""
 
     person: NDArray[np.int64]
+    unit: NDArray[np.int64]  # what is resampled and held out: the person, or a stretch of their trials
     previous: NDArray[np.int64]  # the row of the person's trial before this one, or -1
     demographics: Tensor  # (trials, 7), in the order of the paper's features 6 to 12, with NaN where missing
     response_1: Tensor
@@ -66,10 +70,9 @@ class Observations:
     situation: Situation
     change: Tensor  # from the first answer to the second, positive in its direction
     activated: Tensor
-    threshold: float
 
     @classmethod
-    def of(cls, trials: Trials, threshold: float) -> Self:
+    def of(cls, trials: Trials, threshold: float, unit: NDArray[np.int64] | None = None) -> Self:
         first, second, shown = trials["response_1"], trials["response_2"], tensor(trials["advice_shown"])
         situation = Situation.of(tensor(first), shown)
         coded = trials.table.with_columns(
@@ -77,6 +80,7 @@ class Observations:
         )
         return cls(
             person=trials.person,
+            unit=trials.person if unit is None else unit,
             previous=_previous(trials),
             demographics=tensor(coded.select(pl.col(*DEMOGRAPHIC_SCHEMA).cast(pl.Float64)).to_numpy()),
             response_1=tensor(first),
@@ -84,15 +88,28 @@ class Observations:
             situation=situation,
             change=situation.direction * tensor(second - first),
             activated=torch.from_numpy(activated(first, second, threshold)),
-            threshold=threshold,
         )
 
     @classmethod
     def for_policy(cls, trials: Trials, threshold: float, randomised: Randomised) -> Self:
-        """Without anyone's earlier answers. Those were a response to what was shown, so another policy changes them."""
+        """With the exposure to what was randomised."""
         seen = cls.of(trials, threshold)
         situation = Situation.of(seen.response_1, seen.shown, exposure(trials, trials["advice_shown"], randomised))
-        return replace(seen, previous=np.full(len(trials), -1), situation=situation)
+        return replace(seen, situation=situation)
+
+    def where(self, keep: NDArray[np.bool_]) -> Self:
+        """Some of the trials. Whoever has a trial among them must have all their earlier ones there too."""
+        if keep.all():
+            return self
+        rows, previous = torch.from_numpy(np.flatnonzero(keep)), self.previous[keep]
+        return replace(
+            self,
+            person=self.person[keep],
+            unit=self.unit[keep],
+            previous=np.where(previous < 0, -1, (keep.cumsum() - 1)[previous]),
+            situation=self.situation.of_rows(rows),
+            **{name: values[rows] for name, values in vars(self).items() if isinstance(values, Tensor)},
+        )
 
 
 def _previous(trials: Trials) -> NDArray[np.int64]:

@@ -18,10 +18,10 @@ def _integration_loss(outputs: Tensor, targets: Tensor) -> Tensor:
 
 
 class Paper:
-    activation = Recipe((24, 12), 1, _activation_loss, learning_rate=1e-3, batch=128, patience=3)
-    integration = Recipe((24, 12), 1, _integration_loss, learning_rate=1e-3, batch=128, patience=2)
+    activation = Recipe((24, 12), 1, _activation_loss, learning_rate=1e-3, batch=128, patience=5)
+    integration = Recipe((24, 12), 1, _integration_loss, learning_rate=1e-3, batch=128, patience=3)
     # Demographics identify individuals, so they are scaled down to keep the networks from overfitting to them.
-    spread = torch.tensor([1.0] * 5 + [0.2] * 7)
+    spread = torch.tensor([1.0] * 5 + [0.2] * 7, dtype=torch.float32)
 
     def norms(self, seen: Observations, training: Tensor) -> Norms:
         return {"demographics": seen.demographics[training].nanmean(0)}

@@ -1,19 +1,15 @@
 """Logistic regressions of the label: the calibration step, and the aligned policy. No behaviour model has a say."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import expit
 
+from analysis.behaviour.models.logistic import Bounds, fit_logistic
 from analysis.data.scale import Floats
 from analysis.data.trials import Trials
 from analysis.policies.kinds import Aligned, evidence
 from analysis.stats.intervals import Clusters
 
 LIMIT = 10
-
-Bounds = Sequence[tuple[float, float]]
 
 
 def fit_calibration(trials: Trials, weights: Floats) -> tuple[float, float | None]:
@@ -35,22 +31,11 @@ def _fit(terms: list[Floats], bounds: Bounds, trials: Trials, weights: Floats) -
     """
     used = weights > 0
     design, label, weights = 2 * np.column_stack(terms)[used], trials["label"][used], weights[used]
-    fitted = _logistic(design, label, weights, bounds)
+    fitted = fit_logistic(design, label, weights, bounds)
     surplus = weights * (label - expit(design @ fitted))
     if used.any() and abs(surplus.sum()) > Clusters.of(trials).where(used).over_both(surplus - surplus.mean()).margin:
-        *others, intercept = _logistic(
+        *others, intercept = fit_logistic(
             np.column_stack([design, np.ones(len(label))]), label, weights, [*bounds, (-LIMIT, LIMIT)]
         )
         return others, intercept
     return fitted, None
-
-
-def _logistic(design: Floats, label: Floats, weights: Floats, bounds: Bounds) -> list[float]:
-    def cost(x: Floats) -> tuple[float, Floats]:
-        log_odds = design @ x
-        # A standard normal prior on the weights, which matters only where trials are few.
-        loss = weights @ (np.logaddexp(0, log_odds) - label * log_odds) + x @ x / 2
-        return float(loss), design.T @ (weights * (expit(log_odds) - label)) + x
-
-    found = minimize(cost, np.zeros(design.shape[1]), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)
-    return (found.x.round(4) + 0.0).tolist()

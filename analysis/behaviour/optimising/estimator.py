@@ -8,8 +8,9 @@ import numpy as np
 
 from analysis.behaviour.fitting import splits
 from analysis.behaviour.fitting.ensemble import Ensemble
+from analysis.behaviour.fitting.policy_data import PolicyData
 from analysis.behaviour.fitting.replay import BETTER, COLUMN, MEASURES, Replay
-from analysis.behaviour.fitting.training import PolicyData
+from analysis.behaviour.fitting.threads import each_side_by_side
 from analysis.behaviour.optimising.half import Half
 from analysis.behaviour.optimising.search import Sample
 from analysis.behaviour.optimising.surface import Surface
@@ -49,23 +50,21 @@ class Scored:
 class Estimator:
     def __init__(self, data: PolicyData, ensembles: Mapping[str, Ensemble], settings: Settings) -> None:
         self.trials, self.randomised, self.settings = data.trials, data.randomised, settings
-        self.left_out, self.clusters = data.left_out, Clusters.of(data.trials)
+        self.data, self.clusters = data, Clusters.of(data.trials)
         self.explored = Explored.of(data.trials, data.randomised)
-        self._halves = [
-            Half(
-                Replay(ensembles[name], data.trials, data.seen, part.people[data.trials.person], data.randomised),
-                self.explored,
-                settings,
-            )
-            for name, part in data.halves.items()
-        ]
+
+        def half(name: str) -> Half:
+            keep = data.halves[name].people[data.trials.person]
+            return Half(Replay(ensembles[name], data.trials, data.seen, keep, data.randomised), self.explored, settings)
+
+        self._halves = each_side_by_side(half, list(data.halves))
         self.identity = self._gathered([half.identity for half in self._halves])
         self.misses = self._gathered([half.misses for half in self._halves])
 
     def sample(self, weights: Floats | None = None) -> Sample:
         """What a policy is chosen from, with each trial counted this many times."""
         weights = np.ones(len(self.trials)) if weights is None else weights
-        surfaces = [half.surface(weights[half.keep]) for half in self._halves]
+        surfaces = each_side_by_side(lambda half: half.surface(weights[half.keep]), self._halves)
         return Sample(Surface.joined(surfaces), self.trials, weights)
 
     def cross_fitted(self, choose: Chooser, *, new_items: bool = True) -> Blocks:
@@ -76,14 +75,19 @@ class Estimator:
     def fixed(self, policy: Policy) -> Blocks:
         return [(policy, np.ones(len(self.trials), dtype=bool))]
 
-    def score(self, blocks: Blocks) -> Scored:
-        shown, count = np.zeros(len(self.trials)), len(self.trials)
+    def shown(self, blocks: Blocks) -> Floats:
+        shown = np.zeros(len(self.trials))
         for policy, rows in blocks:
             shown[rows] = policy.show(self.trials["advice"][rows], self.trials["response_1"][rows])
-        effects = [half.effect(shown[half.keep]) for half in self._halves]
+        return shown
+
+    def score(self, blocks: Blocks) -> Scored:
+        shown, count = self.shown(blocks), len(self.trials)
+        effects = each_side_by_side(lambda half: half.effect(shown[half.keep]), self._halves)
         predicted = self._gathered([effect.by_trial for effect in effects])
         predicted -= predicted.mean(axis=0)
-        indirect, its_influence = self._through_first_answers(shown)
+        past = self._past(shown)
+        indirect, its_influence = self._through_first_answers(past)
         change = sum(effect.totals.mean(axis=0) for effect in effects) / count + indirect
         influence = (predicted + self._gathered([effect.noise for effect in effects])) / count + its_influence
         # Each member learnt from resampled people, so their spread is a bootstrap of the model.
@@ -95,7 +99,7 @@ class Estimator:
             if_labels_flipped=BETTER * sum(effect.if_labels_flipped for effect in effects) / count,
             between_members=[Error(variance, 2 * (splits.HALF_MEMBERS - 1)) for variance in variances],
             backtest_allowance=self._clear_misses * self._share_changed(shown),
-            distrust_allowance=self._clear_distrust * abs(self._past(shown)).mean(),
+            distrust_allowance=self._clear_distrust * abs(past).mean(),
         )
 
     def gain(self, scored: Scored, measure: str | None = None, *, new_items: bool = True) -> Gain:
@@ -129,9 +133,9 @@ class Estimator:
         advice = Identity().show(self.trials["advice"])
         return min(float(abs(shown - advice).sum() / max(abs(advice).sum(), 1e-9)), 1)
 
-    def _through_first_answers(self, shown: Floats) -> tuple[Floats, Floats]:
+    def _through_first_answers(self, past: Floats) -> tuple[Floats, Floats]:
         """What people were shown earlier can change how well they answer alone. Gives that change and its influence."""
-        regression, past = self._on_first_answers, self._past(shown).mean(keepdims=True)
+        regression, past = self._on_first_answers, past.mean(keepdims=True)
         return past @ regression.coefficients, regression.leverage(past)[:, None] * regression.residuals
 
     @cached_property

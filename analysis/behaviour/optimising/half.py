@@ -14,12 +14,15 @@ from scipy import sparse
 
 from analysis.behaviour.fitting.replay import BETTER, COLUMN, Replay
 from analysis.behaviour.optimising.surface import EITHER_SIDE, SAME_SIDE, Surface, cells_of
-from analysis.data.scale import Floats
+from analysis.data.scale import Floats, Integers
 from analysis.policies.departure import departure, toward_advice
 from analysis.policies.kinds import Identity
 from analysis.settings import Settings
 from analysis.stats import measures
 from analysis.stats.randomisation import Explored, Regression, departures
+
+# Trials in one cell are so alike that the model's mean over this many of them stands for all.
+TRIALS_FOR_A_CELL = 6
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,14 @@ class Half:
         # The treatments are already free of the controls, so each member's misses need not be.
         self._member_misses = misses.astype(np.float32)
         self._unchanged = Identity().show(self.trials["advice"])
+        self._unchanged_treatments = self._treatments(self._unchanged).sum(axis=0)
         self._identity = replay.expected(self._unchanged)
         self.identity: Floats = self._identity[0].mean(axis=0, dtype=float)
 
     def effect(self, shown: Floats) -> Effect:
-        change = self._replay.expected(shown) - self._identity
-        leverage = self._regression.leverage((self._treatments(shown) - self._treatments(self._unchanged)).sum(axis=0))
+        is_identity = np.array_equal(shown, self._unchanged)
+        change = (self._identity if is_identity else self._replay.expected(shown)) - self._identity
+        leverage = self._regression.leverage(self._treatments(shown).sum(axis=0) - self._unchanged_treatments)
         totals = change.sum(axis=2, dtype=float) + leverage @ self._member_misses
         noise = leverage[:, None] * self._regression.residuals
         return Effect(change[0].mean(axis=0, dtype=float), totals[0], totals[1].mean(axis=0), noise)
@@ -62,14 +67,14 @@ class Half:
     def surface(self, weights: Floats) -> Surface:
         """With each trial counted this many times."""
         totals = (self._membership * weights) @ self._table
-        totals = totals[totals[:, 0] > 0]
-        count, side, advice, first, right, least, most = totals[:, :7].T
+        used = totals[:, 0] > 0
+        count, side, advice, first, right, least, most = totals[used].T
         side, advice, first, right, least, most = np.divide([side, advice, first, right, least, most], count)
         # Each cell stands for a sitting in which all advice is re-shaped alike, so the past departure is its own.
         drawn = departure(advice[:, None], self._confidences)
         terms = self._terms(drawn, drawn, advice[:, None], first[:, None])
         column = COLUMN[self._settings.objective]
-        objective = totals[:, 7:] / count[:, None] + terms @ self._regression.weighted(weights)[:, column]
+        objective = self._objective[used] + terms @ self._regression.weighted(weights)[:, column]
         return Surface(side, advice, first, right, least, most, count, BETTER[column] * objective)
 
     @property
@@ -78,13 +83,16 @@ class Half:
         return EITHER_SIDE if self._settings.calibrate else SAME_SIDE
 
     @cached_property
+    def _cell(self) -> Integers:
+        return cells_of(self.trials, by_side=self._settings.calibrate)
+
+    @cached_property
     def _membership(self) -> sparse.csr_array:
-        cell = cells_of(self.trials, by_side=self._settings.calibrate)
-        return sparse.csr_array((np.ones(len(cell)), (cell, np.arange(len(cell)))))
+        return sparse.csr_array((np.ones(len(self._cell)), (self._cell, np.arange(len(self._cell)))))
 
     @cached_property
     def _table(self) -> Floats:
-        """For each trial: 1, the fields of a Surface up to `most`, and the model's objective at each confidence."""
+        """For each trial: 1, and the fields of a Surface up to `most`."""
         advice, ones = self.trials["advice"], np.ones(len(self.trials))
         columns = [
             ones,
@@ -94,11 +102,21 @@ class Half:
             measures.accuracy(advice, self.trials["label"]),
             *(end[self.keep] for end in self._range),
         ]
-        for confidence in self._confidences:
-            shown = toward_advice(advice, confidence * ones)
-            expected = self._replay.expected(shown, past=departures(self.trials, shown))
-            columns.append(expected[0, :, :, COLUMN[self._settings.objective]].mean(axis=0))
         return np.column_stack(columns)
+
+    @cached_property
+    def _objective(self) -> Floats:
+        """The model's mean objective in each cell, at each confidence."""
+        # The trials by cell, in random order within each.
+        order = np.lexsort([np.random.default_rng(self._settings.seed).random(len(self._cell)), self._cell])
+        rows = np.zeros(len(order), dtype=bool)
+        rows[order] = np.arange(len(order)) - np.searchsorted(self._cell[order], self._cell[order]) < TRIALS_FOR_A_CELL
+        replay, cell, columns = self._replay.of_some(rows), self._cell[rows], []
+        for confidence in self._confidences:
+            shown = toward_advice(replay.trials["advice"], np.full(len(cell), confidence))
+            expected = replay.expected(shown, past=departures(replay.trials, shown))
+            columns.append(np.bincount(cell, expected[0, :, :, COLUMN[self._settings.objective]].mean(axis=0)))
+        return np.column_stack(columns) / np.bincount(cell)[:, None]
 
     def _treatments(self, shown: Floats) -> Floats:
         now, advice = departures(self.trials, shown), self.trials["advice"]

@@ -4,20 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.behaviour.fitting.ensemble import ARCHITECTURES, load
 from analysis.behaviour.fitting.replay import BETTER, COLUMN, MEASURES
-from analysis.behaviour.fitting.threads import one_thread
-from analysis.behaviour.fitting.training import PolicyData
 from analysis.behaviour.optimising.estimator import Blocks, Estimator, Scored
-from analysis.behaviour.optimising.evaluation import transfers
 from analysis.behaviour.optimising.search import choose
 from analysis.behaviour.optimising.variation import variation
-from analysis.behaviour.optimising.verdict import assess_fitted
+from analysis.behaviour.optimising.verdict import FittedPolicy, assess_fitted
 from analysis.data.scale import Floats
 from analysis.data.trials import Trials
 from analysis.policies.kinds import PRESETS, Identity, Policy
 from analysis.records.fitted import AccuracyShift, Band, Optimisation, Outcomes, Prediction, TradeOff
-from analysis.settings import Progress, Settings, part_of
+from analysis.settings import Progress, part_of
 from analysis.stats import measures
 from analysis.stats.power import Forecast
 
@@ -29,40 +25,36 @@ BAND_FIRST_ANSWERS = (-0.6, 0.0, 0.6)
 BAND_REFITS = 8
 
 
-def optimise(trials: Trials, weights: bytes, settings: Settings, progress: Progress) -> Optimisation:
-    """`weights` come from training on the same trials, with settings that train alike."""
-    with one_thread():
-        return _optimise(trials, weights, settings, progress)
-
-
-def _optimise(trials: Trials, weights: bytes, settings: Settings, progress: Progress) -> Optimisation:
+def optimise(estimator: Estimator, progress: Progress) -> Optimisation:
+    """Everything but the transfers between tasks."""
     progress(0, "Optimising the policy")
-    estimator = Estimator(PolicyData.of(trials, settings), load(ARCHITECTURES[settings.model], weights), settings)
-    policy, scored, assessment = assess_fitted(estimator)
+    settings, fitted = estimator.settings, assess_fitted(estimator)
+    policy, scored, assessment = fitted.policy, fitted.scored, fitted.assessment
 
     progress(0.3, "Comparing policies")
     sample = estimator.sample()
-    uncapped = {kind: _cross_fitted(estimator, policy=kind, max_distortion=None) for kind in KINDS}
+    uncapped = {kind: _uncapped(estimator, fitted, kind) for kind in KINDS}
     honest = choose(sample, settings.model_copy(update={"policy": "aligned"}))
-    fixed = {name: (preset, estimator.score(estimator.fixed(preset))) for name, preset in PRESETS.items()}
+    compared = {name: (preset, estimator.fixed(preset)) for name, preset in PRESETS.items()}
     compared = {
-        "identity": fixed.pop("identity"),
-        "fitted": (policy, scored),
-        "aligned": (honest, estimator.score(_capped(uncapped["aligned"], settings.max_distortion))),
-    } | fixed
-    predictions = [_prediction(name, each, its_scores, estimator) for name, (each, its_scores) in compared.items()]
+        "identity": compared.pop("identity"),
+        "fitted": (policy, fitted.blocks),
+        "aligned": (honest, _capped(uncapped["aligned"], settings.max_distortion)),
+    } | compared
+    predictions: list[Prediction] = []
+    for name, (each, blocks) in compared.items():
+        progress(0.35 + 0.2 * len(predictions) / len(compared), "Comparing policies")
+        predictions.append(_prediction(name, each, _scored(estimator, blocks, scored), estimator))
     # The verdict's interval is wider at the top than the cross-fitted one.
     gains = predictions[1].gains.model_copy(update={MEASURES[COLUMN[settings.objective]]: assessment.gain})
     predictions[1] = predictions[1].model_copy(update={"gains": gains})
-    trade_offs = _trade_offs(estimator, uncapped, part_of(progress, 0.5, 0.7))
+    trade_offs = _trade_offs(estimator, uncapped, scored, part_of(progress, 0.55, 0.9))
 
-    progress(0.7, "Measuring the policy's uncertainty")
+    progress(0.9, "Measuring the policy's uncertainty")
     bands = _bands(policy, estimator)
     shifted = [replace(sample, surface=sample.surface.with_odds(factor)) for factor in ODDS_OF_RIGHT_ADVICE]
-    across_tasks = transfers(trials, settings, part_of(progress, 0.8, 1))
-    forecast = Forecast(
-        assessment.gain, variation(estimator, scored), round(len(estimator.trials) / trials.participants)
-    )
+    trials_per_person = round(len(estimator.trials) / estimator.trials.participants)
+    forecast = Forecast(assessment.gain, variation(estimator, scored), trials_per_person)
     optimisation = Optimisation(
         **dict(assessment),
         fitted_policy=policy,
@@ -74,7 +66,6 @@ def _optimise(trials: Trials, weights: bytes, settings: Settings, progress: Prog
             AccuracyShift(advice_accuracy=each.surface.advice_accuracy, policy=choose(each, settings))
             for each in shifted
         ],
-        transfers=across_tasks,
         variation=forecast.variation,
         power_curve=forecast.curve(estimator.trials.items),
         trials_per_person=forecast.trials_per_person,
@@ -83,9 +74,17 @@ def _optimise(trials: Trials, weights: bytes, settings: Settings, progress: Prog
     return optimisation
 
 
-def _cross_fitted(estimator: Estimator, **changes: object) -> Blocks:
-    settings = estimator.settings.model_copy(update=changes)
+def _uncapped(estimator: Estimator, fitted: FittedPolicy, kind: str) -> Blocks:
+    settings = estimator.settings.model_copy(update={"policy": kind, "max_distortion": None})
+    if settings == estimator.settings:
+        return fitted.blocks
     return estimator.cross_fitted(lambda sample: choose(sample, settings))
+
+
+def _scored(estimator: Estimator, blocks: Blocks, *known: Scored) -> Scored:
+    """Policies that show the same advice score the same, as where a cap does not bind."""
+    shown = estimator.shown(blocks)
+    return next((each for each in known if np.array_equal(each.shown, shown)), None) or estimator.score(blocks)
 
 
 def _capped(blocks: Blocks, cap: float | None) -> Blocks:
@@ -118,12 +117,15 @@ def _distortion(scored: Scored, trials: Trials) -> float:
     return float(abs(scored.shown - trials["advice"]).mean())
 
 
-def _trade_offs(estimator: Estimator, uncapped: dict[str, Blocks], progress: Progress) -> list[TradeOff]:
+def _trade_offs(
+    estimator: Estimator, uncapped: dict[str, Blocks], fitted: Scored, progress: Progress
+) -> list[TradeOff]:
     points: list[TradeOff] = []
+    scored = fitted
     for kind, blocks in uncapped.items():
         for cap in CAPS:
             progress(len(points) / (len(uncapped) * len(CAPS)), "Weighing gain against distortion")
-            scored = estimator.score(_capped(blocks, cap))
+            scored = _scored(estimator, _capped(blocks, cap), scored, fitted)
             point = {"distortion": _distortion(scored, estimator.trials), "gain": estimator.gain(scored)}
             points.append(TradeOff.model_validate({"kind": kind, "max_distortion": cap} | point))
     return points

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from analysis.behaviour.optimising.calibration import LIMIT, Bounds, fit_aligned, fit_calibration
+from analysis.behaviour.models.logistic import Bounds
+from analysis.behaviour.optimising.calibration import LIMIT, fit_aligned, fit_calibration
 from analysis.behaviour.optimising.surface import Surface
 from analysis.data.scale import Floats
 from analysis.data.trials import Trials

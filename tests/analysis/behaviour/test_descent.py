@@ -5,7 +5,7 @@ from torch import nn
 
 from analysis.behaviour.fitting.descent import Adam, Member, fit
 from analysis.behaviour.models.networks import Recipe, forward, initial_weights
-from tests.fitting import quietly
+from analysis.settings import quietly
 
 RECIPE = Recipe((8,), 1, lambda outputs, targets: (outputs - targets)[:, 0].square(), 0.01, 32, 3, weight_decay=0.1)
 

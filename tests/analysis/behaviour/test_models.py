@@ -5,11 +5,12 @@ import torch
 
 from analysis.behaviour.fitting import splits
 from analysis.behaviour.fitting.ensemble import ARCHITECTURES, fit_ensembles
-from analysis.behaviour.models import mixture
+from analysis.behaviour.models import history, mixture
 from analysis.behaviour.models.observations import Observations, Situation
 from analysis.data.trials import Trials
+from analysis.settings import quietly
 from analysis.simulation import Population, simulate_trials
-from tests.fitting import altered, quietly
+from tests.fitting import altered
 
 TRIALS = simulate_trials(Population(), 24, 16)
 
@@ -17,7 +18,9 @@ TRIALS = simulate_trials(Population(), 24, 16)
 @pytest.fixture(scope="module", params=ARCHITECTURES)
 def ensemble(request):
     everyone = {"all": splits.Part(np.ones(24, dtype=bool), 2, (0,))}
-    return fit_ensembles(ARCHITECTURES[request.param], Observations.of(TRIALS, 0.07), everyone, quietly)["all"]
+    return fit_ensembles(ARCHITECTURES[request.param], Observations.of(TRIALS, 0.07), everyone, quietly).ensembles[
+        "all"
+    ]
 
 
 def forecast(ensemble, trials):
@@ -90,14 +93,27 @@ def test_swapping_the_options_changes_no_prediction(ensemble):
     assert torch.equal(forecast(ensemble, TRIALS), forecast(ensemble, swapped))
 
 
-def test_a_forecast_is_a_distribution_and_is_differentiable_in_the_advice(ensemble):
+def test_a_forecast_is_a_distribution_and_follows_the_advice(ensemble):
     seen = Observations.of(TRIALS, 0.07)
-    shown = seen.shown.clone().requires_grad_()
-    said = ensemble.forecast(Situation.of(seen.response_1, shown), ensemble.context(seen))
-    assert said.answers.abs().max() <= 1 + 1e-6
-    assert (said.chances.sum(1) - 1).abs().max() < 1e-5
-    (seen.situation.direction * (said.answers * said.chances).sum(1)).sum().backward()
-    assert shown.grad.mean() > 0
+    means = []
+    for shown in (-0.8, 0.8):
+        situation = Situation.of(seen.response_1, torch.full_like(seen.shown, shown))
+        said = ensemble.forecast(situation, ensemble.context(seen))
+        assert said.answers.abs().max() <= 1 + 1e-6
+        assert (said.chances.sum(1) - 1).abs().max() < 1e-5
+        means.append((situation.direction * (said.answers * said.chances).sum(1)).mean())
+    assert means[0] < 0 < means[1]
+
+
+def test_a_persons_running_regression_is_the_ridge_regression_of_their_earlier_trials():
+    trials = TRIALS.where(TRIALS["position"] <= 5 + TRIALS.person % 12)
+    seen = Observations.of(trials, 0.07)
+    summary = history.summarise(seen, {"responses": torch.zeros(4, 6), "habits": torch.zeros(9)})
+    *earlier, last = np.flatnonzero(trials.person == 11)
+    terms, moved = history._terms(seen.situation)[earlier], seen.activated[earlier]
+    for column, rows in ((2, torch.ones_like(moved)), (3, moved)):
+        ridge = torch.linalg.solve(terms[rows].T @ terms[rows] + torch.eye(6), seen.change[earlier][rows] @ terms[rows])
+        torch.testing.assert_close(summary[last, 6 * column : 6 * column + 6], ridge, atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize("step", [0.01, 0.2])
@@ -116,4 +132,5 @@ def test_the_mixture_sums_to_one_over_the_slider_and_its_points_have_its_mean(st
 def test_halves_share_nobody_and_folds_hold_everyone_out_once():
     first, second = (splits.half_parts(31, 4)[name].people for name in splits.HALVES)
     assert (first != second).all()
-    assert (sum(~part.people for part in splits.fold_parts(31, 4).values()) == 1).all()
+    folds = splits.fold_parts(splits.groups(31, splits.FOLDS, 4), np.ones(31, dtype=bool), 4, resampled=False)
+    assert (sum(~part.people for part in folds.values()) == 1).all()

@@ -2,14 +2,13 @@ import numpy as np
 import polars as pl
 import pytest
 
-from analysis.behaviour.optimising.optimisation import optimise
 from analysis.data.trials import DRAW_SCHEMA, Trials
 from analysis.policies.kinds import Identity
 from analysis.records.fitted import Optimisation
 from analysis.settings import Settings
 from analysis.simulation import Items, Population, simulate_trials
 from analysis.stats import measures
-from tests.fitting import altered, optimised, trained
+from tests.fitting import altered, optimised, policy_weights
 
 TIMID = Population(credulity=0.6)
 TRIALS = simulate_trials(TIMID, 100, explores=True)
@@ -18,7 +17,7 @@ GRID = np.meshgrid(np.arange(-100, 101) / 100, np.arange(-10, 11) / 10)
 
 @pytest.fixture(scope="module")
 def weights():
-    return trained(TRIALS).weights
+    return policy_weights(TRIALS)
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +60,7 @@ def test_the_curves_for_the_report_make_sense(result):
 
 def test_the_same_seed_gives_the_same_result_and_progress_only_rises(result, weights):
     shares = []
-    assert optimise(TRIALS, weights, Settings(policy="responsive"), lambda share, _: shares.append(share)) == result
+    assert optimised(TRIALS, weights, lambda share, _: shares.append(share), policy="responsive") == result
     assert shares == sorted(shares)
     assert (shares[0], shares[-1]) == (0, 1)
 

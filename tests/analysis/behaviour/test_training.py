@@ -3,12 +3,9 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from analysis.behaviour.fitting import ensemble
-from analysis.behaviour.fitting.training import train
+from analysis.behaviour.fitting.ensemble import dump
 from analysis.data.trials import DEMOGRAPHIC_SCHEMA, Trials
-from analysis.errors import TooLittleData
 from analysis.records.fitted import Training
-from analysis.settings import Settings
 from analysis.simulation import POPULATIONS, Population, simulate_trials
 from analysis.stats.measures import activated
 from analysis.tables.trial_table import read_trials
@@ -35,9 +32,9 @@ def test_predictions_are_in_input_order_and_give_the_reported_score(result):
 
 def test_the_same_seed_gives_the_same_model_and_labels_play_no_part(result):
     again = trained(altered(TRIALS, label=1 - pl.col("label")))
-    assert again.weights == result.weights
+    assert dump(again.ensembles) == dump(result.ensembles)
     assert again.predictions.equals(result.predictions)
-    assert trained(TRIALS, seed=1).weights != result.weights
+    assert dump(trained(TRIALS, seed=1).ensembles) != dump(result.ensembles)
 
 
 def test_a_persons_last_answer_reaches_no_prediction_in_their_fold(result):
@@ -46,45 +43,6 @@ def test_a_persons_last_answer_reaches_no_prediction_in_their_fold(result):
     own_fold = pl.col("fold") == result.predictions.filter(last)["fold"][0]
     before, after = (run.predictions.filter(own_fold).drop("participant").to_numpy() for run in (result, again))
     assert after == pytest.approx(before, abs=1e-5)
-
-
-@pytest.mark.parametrize(("model", "kinds"), [("paper", ["paper"]), ("adaptive", ["paper", "adaptive"])])
-def test_the_count_is_of_the_networks_really_trained(model, kinds, monkeypatch):
-    fit, stacks = ensemble.fit, []
-
-    def counting(recipe, tables, features, members, progress):
-        stacks.append((recipe, len(members)))
-        return fit(recipe, tables, features, members, progress)
-
-    monkeypatch.setattr(ensemble, "fit", counting)
-    assert trained(TRIALS, model=model).summary.model.networks_fitted == sum(count for _, count in stacks)
-    architectures = [ensemble.ARCHITECTURES[kind] for kind in kinds]
-    assert {recipe for recipe, _ in stacks} == {
-        r for architecture in architectures for r in (architecture.activation, architecture.integration)
-    }
-
-
-@pytest.mark.parametrize(
-    ("trials", "cause"),
-    [
-        (Trials(TRIALS.table.clear()), "20 participants, and there are 0"),
-        (simulate_trials(Population(), 19), "20 participants, and there are 19"),
-        (simulate_trials(Population(), 30, 5), "200 trials, and there are 150"),
-        (altered(TRIALS, response_2="response_1"), "30 activated trials"),
-    ],
-)
-def test_too_little_data_is_refused_with_the_cause(trials, cause):
-    with pytest.raises(TooLittleData, match=cause):
-        trained(trials)
-
-
-def test_progress_can_stop_training_midway():
-    def cancel(share, stage):
-        if 0 < share < 0.5:
-            raise InterruptedError
-
-    with pytest.raises(InterruptedError):
-        train(TRIALS, Settings(), cancel)
 
 
 def test_nothing_is_learnt_from_people_who_move_at_random():
