@@ -8,12 +8,16 @@ from typing import Any, get_args
 
 from pydantic import ValidationError
 
+from analysis.data.interpretation import interpreted
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from analysis.settings import Settings
-from analysis.tables import limits
+from analysis.tables.options import ReadOptions, parse_range
+from analysis.tables.reader import read_file as read_file
 from analysis.tables.scales import RANGES
-from analysis.tables.trial_table import read_trials
+from analysis.tables.trial_table import trials_at
+
+METAVARS = {"by": "COLUMN"}
 
 
 def add_table_options(parser: ArgumentParser) -> None:
@@ -33,17 +37,29 @@ def add_reader_options(parser: ArgumentParser) -> None:
     """The trial table, and the options that say how to read it."""
     parser.add_argument("trials", metavar="TRIALS", type=Path, help="A trial table: CSV, TSV or .xlsx.")
     add_table_options(parser)
+    sure = "For choices: the confidences that mean a guess and certainty, such as 50:100 or 1:7."
+    parser.add_argument("--confidence-range", metavar="GUESS:SURE", help=sure)
+    parser.add_argument("--advice-confidence-range", metavar="GUESS:SURE", help="The same, if the advice's differs.")
+    where = "Keep only these rows. Also takes !=, <, >, <= and >=, in quotes. May be repeated."
+    parser.add_argument("--where", metavar="COLUMN=VALUE", action="append", default=[], help=where)
+    parser.add_argument("--drop-incomplete", action="store_true", help="Leave out rows with gaps, and count them.")
 
 
 def trials_from(options: Mapping[str, Any]) -> Trials:
-    path = Path(options["trials"])
-    return read_trials(
-        read_file(path),
-        path.name,
-        renames=renames_from(options),
-        scale=options["scale"],
-        positive_label=options["positive_label"],
+    return interpreted(trials_as_given(options))
+
+
+def trials_as_given(options: Mapping[str, Any]) -> Trials:
+    reading = ReadOptions(
+        renames_from(options),
+        options["scale"],
+        options["positive_label"],
+        parse_range(options["confidence_range"]),
+        parse_range(options["advice_confidence_range"]),
+        options["where"],
+        options["drop_incomplete"],
     )
+    return trials_at(Path(options["trials"]), reading)
 
 
 def renames_from(options: Mapping[str, Any]) -> dict[str, str]:
@@ -64,7 +80,9 @@ def add_settings_options(parser: ArgumentParser, names: Iterable[str] = Settings
             parser.add_argument(flag, action="store_const", const=True, help=text)
         else:
             text += f" Default: {'none' if field.default is None else field.default}."
-            parser.add_argument(flag, choices=choices or None, metavar=None if choices else "N", help=text)
+            parser.add_argument(
+                flag, choices=choices or None, metavar=None if choices else METAVARS.get(name, "N"), help=text
+            )
 
 
 def settings_from(options: Mapping[str, Any], defaults: Settings | None = None) -> Settings:
@@ -75,14 +93,6 @@ def settings_from(options: Mapping[str, Any], defaults: Settings | None = None) 
     except ValidationError as error:
         problem = error.errors()[0]
         raise InputError(f"--{str(problem['loc'][0]).replace('_', '-')}: {problem['msg']}.") from None
-
-
-def read_file(path: Path) -> bytes:
-    try:
-        limits.check_size(path.stat().st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def cents(text: str) -> int:

@@ -1,10 +1,11 @@
 """Adding to someone's table the advice as a policy shows it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import polars as pl
 
-from analysis.data.trials import SCHEMA
+from analysis.data.formats import OUR_COLUMNS
 from analysis.policies.exploration import explore_rows
 from analysis.policies.kinds import Policy
 from analysis.tables.cells import guard
@@ -12,7 +13,7 @@ from analysis.tables.columns import Column
 from analysis.tables.reader import read_table
 from analysis.tables.scales import Scale, from_signed, scaled_column, to_signed
 from analysis.tables.sheet import Sheet, has_text
-from analysis.tables.trial_table import PARTICIPANT, POSITION
+from analysis.tables.trial_rows.layout import PARTICIPANT, POSITION
 
 
 def with_advice_shown(
@@ -31,10 +32,10 @@ def with_advice_shown(
     needed = ["advice", "response_1"] if policy.needs_first_answer else ["advice"]
     columns: list[Column] = [scaled_column(name, scale) for name in needed]
     if explore_seed is not None:
-        columns += [PARTICIPANT, POSITION]
+        columns += [replace(PARTICIPANT, allow_empty=False), POSITION]
     # The options that describe a trial table serve here too, though most of its columns are not read.
     read = {column.name for column in columns}
-    renames = {ours: theirs for ours, theirs in (renames or {}).items() if ours in read or ours not in SCHEMA}
+    renames = {ours: theirs for ours, theirs in (renames or {}).items() if ours in read or ours not in OUR_COLUMNS}
     table = read_table(data, filename, columns, renames=renames)
     # Even one probability read as signed could be shown on the wrong side.
     signed = to_signed(table.checked(), needed, scale, rows_to_doubt=1)

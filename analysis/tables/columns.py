@@ -1,8 +1,9 @@
 """What a table's columns must hold, and how their text becomes values."""
 
 import math
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -12,6 +13,10 @@ from analysis.tables.cells import unguard
 from analysis.tables.sheet import plain
 
 NOT_GIVEN = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", ".")
+NOT_YET_KNOWN = ("?", "unknown", "pending", "tbd")
+# Numbers in which a comma, or a point, could mark either thousands or decimals.
+COMMA_IN_DOUBT, POINT_IN_DOUBT = r"^[+-]?[1-9]\d{0,2},\d{3}$", r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
+PLAIN_NUMBER = re.compile(r"[+-]?(0|[1-9]\d{0,14})?([.,]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,8 @@ class Column:
 
     A `required` column must be in the file, with a value in every row unless `allow_empty`. `choices` maps each
     spelling to its value, or to None for "not given". `missing` names further cells that mean "not given". `unit` may
-    follow a number, and `hint` follows the cause when a value is outside the range or the choices.
+    follow a number, and `hint` follows the cause when a value is outside the range or the choices. A `grouped`
+    number is an amount, which may have marks between its thousands and the sign of a currency.
     """
 
     name: str
@@ -34,6 +40,7 @@ class Column:
     missing: tuple[str, ...] = ()
     unit: str = ""
     hint: str = ""
+    grouped: bool = False
 
 
 class Parsed(NamedTuple):
@@ -43,8 +50,10 @@ class Parsed(NamedTuple):
     faults: dict[str, pl.Series]
 
 
-def parse(cells: pl.Series, column: Column, *, guarded: bool = False) -> Parsed:
-    """`guarded` cells come from a CSV, where an apostrophe may lead formula-like text."""
+def parse(cells: pl.Series, column: Column, *, guarded: bool = False, mark: str | None = None) -> Parsed:
+    """`guarded` cells come from a CSV, where an apostrophe may lead formula-like text. `mark` is `decimal_mark`'s."""
+    if column.grouped:
+        return _amounts(cells, column, decimal_mark([cells]) if mark is None else mark)
     if column.type == "text":
         return _text(cells, column, guarded)
     return _choices(cells, column) if column.type == "choice" else _numbers(cells, column)
@@ -87,6 +96,52 @@ def spelling(text: str) -> str:
         return plain(text)
 
 
+def value_key(text: str) -> str:
+    """What two spellings of one value share: `UK` and `uk `, or `1.0` and `1`. Punctuation and leading zeros count."""
+    text = unicodedata.normalize("NFC", text).strip().replace("\N{MINUS SIGN}", "-")
+    if PLAIN_NUMBER.fullmatch(text) and any(map(str.isdigit, text)):
+        return repr(float(text.replace(",", ".")) + 0)
+    return " ".join(text.casefold().split())
+
+
+def decimal_mark(columns: Iterable[pl.Series]) -> str:
+    """The mark before the decimals of a table's amounts, or "" if its cells do not agree or do not show it."""
+    marks = set()
+    for cells in columns:
+        text = _without_spacing(cells.filter(cells.str.contains("[.,]")).unique())
+        for mark, other, in_doubt in ((".", ",", POINT_IN_DOUBT), (",", ".", COMMA_IN_DOUBT)):
+            last = text.str.contains(rf"^[^{mark}]*[{mark}]\d+$") & ~text.str.contains(in_doubt)
+            if (last | text.str.contains(rf"^[+-]?\d{{1,3}}([{other}]\d{{3}}){{2,}}$")).any():
+                marks.add(mark)
+    return marks.pop() if len(marks) == 1 else ""
+
+
+def _without_spacing(cells: pl.Series) -> pl.Series:
+    """Without a currency's sign or a percent sign, and without spaces or apostrophes between thousands."""
+    text = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-", literal=True).str.strip_chars()
+    text = text.str.replace(r"^([+-]?)\p{Sc}\s*([+-]?[\d.,])", "$1$2").str.replace(r"(\d)\s*[\p{Sc}%]$", "$1")
+    spaced = text.str.contains(r"^[+-]?\d{1,3}([ '\u2019]\d{3})+([.,]\d+)?$").fill_null(False)
+    return text.str.replace_all(r"[ '\u2019]", "").zip_with(spaced, text)
+
+
+def _amounts(cells: pl.Series, column: Column, mark: str) -> Parsed:
+    distinct = cells.drop_nulls().unique()
+    text = _without_spacing(distinct)
+    if mark:
+        thousands = "," if mark == "." else "."
+        grouped = text.str.contains(rf"^[+-]?[1-9]\d{{0,2}}([{thousands}]\d{{3}})+([{mark}]\d+)?$")
+        text = text.str.replace_all(thousands, "", literal=True).zip_with(grouped, text)
+        text = text.str.replace(mark, ".", literal=True)
+    values, faults = _numbers(cells if text.equals(distinct) else cells.replace(distinct, text), column)
+    # 1.500 beside 900 is not how a program writes decimals, which would give 1.5, or else 900.000.
+    in_doubt = text.filter(text.str.contains(POINT_IN_DOUBT))
+    if not mark and in_doubt.str.ends_with("0").any() and text.str.contains(r"^[+-]?\d+$").any():
+        faults["has a point that could mark thousands or decimals."] = cells.is_in(
+            distinct.filter(text.str.contains(POINT_IN_DOUBT)).implode()
+        )
+    return Parsed(values, faults)
+
+
 def _numbers(cells: pl.Series, column: Column) -> Parsed:
     low, high = column.range
     numbers = cells.cast(pl.Float64, strict=False)
@@ -95,7 +150,7 @@ def _numbers(cells: pl.Series, column: Column) -> Parsed:
         typed = _tidied(cells, column)
         numbers = typed.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
         faults["is not a number."] = typed.is_not_null() & ~numbers.is_finite().fill_null(False)
-        thousands = typed.str.contains(r"^[+-]?[1-9]\d{0,2},\d{3}$") & (numbers * 1000).is_between(low, high)
+        thousands = typed.str.contains(COMMA_IN_DOUBT) & (numbers * 1000).is_between(low, high)
         faults["has a comma that could mark thousands or decimals."] = thousands
         numbers = numbers.set(~numbers.is_finite().fill_null(False), None)
     faults[f"is outside {low:.10g} to {high:.10g}. {column.hint}"] = ~numbers.round(9).is_between(low, high)

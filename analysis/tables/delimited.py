@@ -5,7 +5,7 @@ import io
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 import polars as pl
 
@@ -20,52 +20,72 @@ if TYPE_CHECKING:
 SEPARATORS = (";", ",", "\t", "|")
 HEAD_CHARACTERS = 100_000
 ROWS_AT_ONCE = 50_000
+CHARACTERS_AT_ONCE = 4_000_000
 
 
 def read_delimited(data: bytes, wanted: Collection[str]) -> Sheet:
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        return _read(data, wanted)
     except UnicodeDecodeError:
         raise InputError("The file is not text in UTF-8. Save it as 'CSV UTF-8' or as an Excel workbook.") from None
-    head = text[:HEAD_CHARACTERS]
+
+
+def _read(data: bytes, wanted: Collection[str]) -> Sheet:
+    head = _text(data).read(HEAD_CHARACTERS)
     # R's write.table puts spaces between quoted names.
     separators = (*SEPARATORS, " ") if '" "' in head else SEPARATORS
-    headers = {each: find_header(islice(_records(head, each), HEADER_WITHIN), wanted) for each in separators}
+    headers = {
+        each: find_header(islice(_records(io.StringIO(head), each), HEADER_WITHIN), wanted) for each in separators
+    }
     separator = max(headers, key=lambda each: (headers[each].known, each != " ", headers[each].filled))
     header = headers[separator]
     if not header.known:
         return Sheet.under(header, pl.DataFrame(), is_csv=True)
-    limits.check_shape(text.count("\n") - header.row, len(header.names))
-    above = _records(head, separator)
+    limits.check_shape(max(data.count(b"\n"), data.count(b"\r")) - header.row, len(header.names))
+    above = _records(io.StringIO(head), separator)
     next(islice(above, header.row - 1, None))
-    text = "".join(text.split("\n", above.line_num)[above.line_num :])
     # Between commas, a bare number in front could as well be a row that a decimal comma has split.
-    may_number_rows = separator != "," or text.startswith('"')
-    return _without_spare_column(header, _body(text, separator, header), may_number_rows)
+    may_number_rows = separator != "," or _text(data, above.line_num).read(1) == '"'
+    return _without_spare_column(header, _body(data, above.line_num, separator, header), may_number_rows)
 
 
-def _records(text: str, separator: str, *, strict: bool = False) -> "Reader":
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict)
+def _text(data: bytes, skipped_lines: int = 0) -> IO[str]:
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig")
+    for _ in range(skipped_lines):
+        text.readline()
+    return text
 
 
-def _body(text: str, separator: str, header: Header) -> pl.DataFrame:
+def _records(text: IO[str], separator: str, *, strict: bool = False) -> "Reader":
+    return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _body(data: bytes, skipped_lines: int, separator: str, header: Header) -> pl.DataFrame:
     """The cells under the header, with one spare column for whatever lies past it."""
     schema = pl.Schema({str(place): pl.String for place in range(len(header.names) + 1)})
-    # Polars is far quicker, but it takes only regular CSV: no stray quote, no space before one, no long row.
-    if text and f'{separator} "' not in text:
-        with suppress(pl.exceptions.PolarsError):
-            body = pl.read_csv(
-                text.encode(), has_header=False, separator=separator, schema=schema, missing_columns="insert"
-            )
-            # It would also let a pair of stray quotes join two rows into one.
-            if body.height == text.count("\n") + (not text.endswith("\n")):
-                return body
-    rows = _irregular_rows(text, separator, header)
+    with suppress(pl.exceptions.PolarsError):
+        return pl.concat([pl.DataFrame(schema=schema), *_regular_blocks(_text(data, skipped_lines), separator, schema)])
+    rows = _irregular_rows(_text(data, skipped_lines), separator, header)
     blocks = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
     return pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(block, schema, orient="row") for block in blocks)])
 
 
-def _irregular_rows(text: str, separator: str, header: Header) -> Iterator[list[str | None]]:
+def _regular_blocks(text: IO[str], separator: str, schema: pl.Schema) -> Iterator[pl.DataFrame]:
+    """Polars is far quicker, but it takes only regular CSV: no stray quote, no space before one, no long row.
+
+    Reading in blocks spares a second and a third copy of a large file.
+    """
+    while lines := text.read(CHARACTERS_AT_ONCE) + text.readline():
+        block = pl.read_csv(
+            lines.encode(), has_header=False, separator=separator, schema=schema, missing_columns="insert"
+        )
+        # It would also let a pair of stray quotes join two rows into one.
+        if f'{separator} "' in lines or block.height != lines.count("\n") + (not lines.endswith("\n")):
+            raise pl.exceptions.ComputeError("The rows are irregular.")
+        yield block
+
+
+def _irregular_rows(text: IO[str], separator: str, header: Header) -> Iterator[list[str | None]]:
     width, row = len(header.names) + 1, header.row
     try:
         for cells in _records(text, separator, strict=True):

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import polars as pl
 
 from analysis.errors import InputError
 from analysis.tables import limits
-from analysis.tables.columns import Column, parse
+from analysis.tables.columns import Column, decimal_mark, parse
 from analysis.tables.delimited import read_delimited
 from analysis.tables.sheet import Sheet, quoted
 from analysis.tables.workbook import read_workbook
@@ -18,7 +19,14 @@ __all__ = ["Column", "Problem", "Table", "read_table"]
 ZIP_SIGNATURE = b"PK\x03\x04"
 LISTED_PER_CAUSE = 1000
 PROBLEMS_IN_MESSAGE = 5
-NAMES_IN_MESSAGE = 30
+
+
+class MissingColumns(InputError):
+    """`names` are those of ours that the table lacks and that nothing was mapped to."""
+
+    def __init__(self, message: str, names: list[str]) -> None:
+        super().__init__(message)
+        self.names = names
 
 
 class Problem(NamedTuple):
@@ -35,7 +43,7 @@ class Table:
     """`frame` has every column asked for, with null where the file has no sound value.
 
     `found` gives the place in the file of each column that is there. Only the first thousand problems of each cause
-    are listed, and `problem_count` counts them all.
+    are listed, and `problem_count` counts them all. `remedies` are sentences to follow them in a message.
     """
 
     sheet: Sheet
@@ -43,6 +51,33 @@ class Table:
     frame: pl.DataFrame = field(default_factory=pl.DataFrame)
     problems: list[Problem] = field(default_factory=list)
     problem_count: int = 0
+    remedies: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(
+        cls, sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str], absent: Collection[str] = ()
+    ) -> Self:
+        """Find the columns, but read no cell yet. Those that are said to be `absent` are not looked for."""
+        renames = {ours: theirs for ours, theirs in renames.items() if ours not in absent}
+        table = cls(sheet, _locate(sheet, [column for column in columns if column.name not in absent], renames))
+        if sheet.cells.is_empty():
+            raise InputError("The table has a header but no rows.")
+        return table
+
+    def read(self, columns: Sequence[Column]) -> None:
+        grouped = [self.cells(column.name) for column in columns if column.grouped and column.name in self.found]
+        mark = decimal_mark(grouped)
+        self.frame = pl.DataFrame({column.name: _values(self, column, mark) for column in columns})
+
+    def cells(self, name: str) -> pl.Series:
+        """A column's text, which is all null if the table lacks it."""
+        if name not in self.found:
+            return pl.Series(name, dtype=pl.String).clear(self.sheet.cells.height)
+        return self.sheet.cells[:, self.found[name]]
+
+    def heading(self, name: str) -> str:
+        """A column's name as the file has it."""
+        return self.sheet.header[self.found[name]].strip() if name in self.found else name
 
     @property
     def rows(self) -> pl.Series:
@@ -53,7 +88,7 @@ class Table:
         """Record a problem in each row where `faulty` is true. The cause follows the cell's text, if it has any."""
         indices = faulty.arg_true()
         place = self.found.get(name)
-        heading = name if place is None else self.sheet.header[place].strip()
+        heading = self.heading(name)
         for index in indices.head(LISTED_PER_CAUSE):
             text = "" if place is None else (self.sheet.cells[index, place] or "").strip()
             self.problems.append(Problem(self.rows[index], heading, f"{quoted(text) if text else 'the cell'} {cause}"))
@@ -67,7 +102,7 @@ class Table:
         lines = [str(problem) for problem in self.problems[:PROBLEMS_IN_MESSAGE]]
         if self.problem_count > len(lines):
             lines.append(f"These are the first {len(lines)} of {self.problem_count:,} problems.")
-        raise InputError("\n".join(lines))
+        raise InputError("\n".join(lines + self.remedies))
 
 
 def read_table(
@@ -81,6 +116,14 @@ def read_table(
     return table_of(read_sheet(data, filename, [*names, *(renames or {}).values()]), columns, renames)
 
 
+def read_file(path: Path) -> bytes:
+    try:
+        limits.check_size(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
 def read_sheet(data: bytes, filename: str, wanted: Collection[str]) -> Sheet:
     limits.check_size(len(data))
     if data.startswith(ZIP_SIGNATURE) or filename.lower().endswith(".xlsx"):
@@ -89,10 +132,8 @@ def read_sheet(data: bytes, filename: str, wanted: Collection[str]) -> Sheet:
 
 
 def table_of(sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str] | None = None) -> Table:
-    table = Table(sheet, _locate(sheet, columns, renames or {}))
-    if sheet.cells.is_empty():
-        raise InputError("The table has a header but no rows.")
-    table.frame = pl.DataFrame({column.name: _values(table, column) for column in columns})
+    table = Table.of(sheet, columns, renames or {})
+    table.read(columns)
     return table
 
 
@@ -110,18 +151,17 @@ def _locate(sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str])
         elif column.required:
             missing.append(column.name)
     if missing:
-        names = [quoted(name.strip()) for name in sheet.header if name.strip()]
-        listed = ", ".join(names[:NAMES_IN_MESSAGE]) + (" and more" if len(names) > NAMES_IN_MESSAGE else "")
-        raise InputError(f"The table has no column named {' or '.join(map(quoted, missing))}. It has {listed}.")
+        message = f"The table has no column named {' or '.join(map(quoted, missing))}. It has {sheet.listed_names}."
+        raise MissingColumns(message, [name for name in missing if name in ours and name not in renames.values()])
     return found
 
 
-def _values(table: Table, column: Column) -> pl.Series:
+def _values(table: Table, column: Column, mark: str) -> pl.Series:
     sheet = table.sheet
     if column.name not in table.found:
-        return parse(pl.Series([None], dtype=pl.String), column).values.new_from_index(0, sheet.cells.height)
+        return parse(pl.Series([None], dtype=pl.String), column).values.clear(sheet.cells.height)
     cells = sheet.cells[:, table.found[column.name]]
-    values, faults = parse(cells, column, guarded=sheet.is_csv)
+    values, faults = parse(cells, column, guarded=sheet.is_csv, mark=mark)
     refused = pl.repeat(False, len(values), eager=True)
     for cause, faulty in faults.items():
         if faulty.any():

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import polars as pl
@@ -11,6 +11,7 @@ import polars as pl
 from analysis.errors import InputError
 
 HEADER_WITHIN = 50
+NAMES_IN_MESSAGE = 30
 
 
 def plain(name: str) -> str:
@@ -33,14 +34,16 @@ class Header(NamedTuple):
 def find_header(rows: Iterable[Sequence[str | None]], wanted: Collection[str]) -> Header:
     """The row that holds most of the wanted names, as a title may stand above it. Among equals, the fullest."""
     keys = set(map(plain, wanted))
-    best = Header(0, 0, 0, [])
+    headers = [Header(0, 0, 0, [])]
     for row, cells in enumerate(rows, start=1):
         names = [cell or "" for cell in cells]
         filled = [plain(name) for name in names if name.strip()]
-        header = Header(len(keys.intersection(filled)), len(filled), row, names)
-        if header[:2] > best[:2]:
-            best = header
-    return best
+        headers.append(Header(len(keys.intersection(filled)), len(filled), row, names))
+    best = max(headers, key=lambda header: header[:2])
+    if best.known:
+        return best
+    # A column of row numbers often has no name, which leaves the header one cell short of the rows below it.
+    return next(header for header in headers if header is best or header.filled >= max(best.filled - 1, 2))
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,25 @@ class Sheet:
             raise InputError("The file is empty.")
         rows = pl.int_range(body.height, eager=True) + header.row + 1
         filled = _filled_rows(body)
-        return cls(header.names, body.filter(filled), rows.filter(filled), is_csv)
+        sheet = cls(header.names, body, rows, is_csv)
+        return sheet if filled.all() else sheet.where(filled)
+
+    def where(self, keep: pl.Series) -> Self:
+        return replace(self, cells=self.cells.filter(keep), rows=self.rows.filter(keep))
+
+    def with_columns(self, columns: pl.DataFrame) -> Self:
+        """With these columns of text, each in place of any that has its name."""
+        header, cells = list(self.header), self.cells
+        for values in columns:
+            place = self.find(values.name)
+            header += [values.name] * (place is None)
+            cells = cells.with_columns(values.alias(values.name if place is None else cells.columns[place]))
+        return replace(self, header=header, cells=cells)
+
+    @property
+    def listed_names(self) -> str:
+        names = [quoted(name.strip()) for name in self.header if name.strip()]
+        return ", ".join(names[:NAMES_IN_MESSAGE]) + (" and more" if len(names) > NAMES_IN_MESSAGE else "")
 
     def find(self, name: str) -> int | None:
         """The place of the column with this name, however it is spelt."""

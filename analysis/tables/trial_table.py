@@ -1,115 +1,147 @@
-"""Reading a file of trials, ours or someone else's, into `Trials`."""
+"""Reading a table of trials, ours or someone else's, into `Trials`."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Protocol
 
 import polars as pl
 
-from analysis.data.scale import hundredths
-from analysis.data.trials import SCHEMA, TRIAL_KEY, WHOLE_HUNDREDTHS, Trials
+from analysis.data.formats import OUR_COLUMNS, ROLES, Format
+from analysis.data.interpretation import interpreted
+from analysis.data.trials import TRIAL_KEY, Trials
 from analysis.errors import InputError
-from analysis.tables import haiid
-from analysis.tables.columns import Column, spelling
-from analysis.tables.demographics import DEMOGRAPHICS
-from analysis.tables.reader import Table, read_sheet, table_of
-from analysis.tables.scales import Scale, scaled_column, to_signed
-from analysis.tables.sheet import Sheet, quoted
-
-NAME_LENGTH = 200
-PARTICIPANT = Column("participant", required=True, max_length=NAME_LENGTH)
-POSITION = Column("position", "whole number", range=(0, 2**31 - 1))
-LABEL = Column(
-    "label",
-    "choice",
-    required=True,
-    choices={"0": 0, "1": 1, "false": 0, "true": 1},
-    hint="If the file names its labels, give the one that high answers point to with --positive-label.",
-)
+from analysis.tables.columns import Column, parse
+from analysis.tables.frames import read_frame
+from analysis.tables.options import NO_COLUMN, ReadOptions, as_arguments, parse_range
+from analysis.tables.reader import MissingColumns, Table, read_file, read_sheet
+from analysis.tables.scales import Scale
+from analysis.tables.sheet import Sheet
+from analysis.tables.trial_rows import choice, estimate, haiid, layout, slider
+from analysis.tables.trial_rows.gaps import complete_rows
+from analysis.tables.trial_rows.others import with_other_columns
+from analysis.tables.trial_rows.selection import rows_meeting
 
 
-def read_trials(
-    data: bytes,
-    filename: str,
+class _Answers(Protocol):
+    """A format's module: its columns, the checks of its cells, and the way from its sound rows to our scales."""
+
+    def columns(self, options: ReadOptions) -> list[Column]: ...
+    def check(self, table: Table, options: ReadOptions) -> None: ...
+    def convert(self, table: Table, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame: ...
+
+
+ANSWERS: dict[Format, _Answers] = {"slider": slider, "choice": choice, "estimate": estimate}
+
+
+def read_trials_from(
+    source: str | os.PathLike[str] | Any,
     *,
-    renames: Mapping[str, str] | None = None,
     scale: Scale | None = None,
-    positive_label: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    positive_label: str | int | None = None,
+    confidence_range: tuple[float, float] | str | None = None,
+    advice_confidence_range: tuple[float, float] | str | None = None,
+    where: str | Sequence[str] = (),
+    drop_incomplete: bool = False,
 ) -> Trials:
-    """Every trial of the file, or an InputError that names the row, the column and the cause."""
-    sheet = read_sheet(data, filename, [*SCHEMA, *haiid.SIGNATURE, *(renames or {}).values()])
-    return trials_of(sheet, renames=renames, scale=scale, positive_label=positive_label)
+    """Read and check a table with one row for each trial. Its columns tell the answer format.
+
+    Args:
+        source: The path of a CSV, TSV or .xlsx file, or a pandas or polars data frame.
+        scale: For a slider, whether values run from -1 to 1 ("signed"), 0 to 1 ("probability") or 0 to 100 ("percent").
+        columns: Our name for a column, with the table's, such as `{"advice": "AI_conf"}`.
+        positive_label: Where the two labels have names, the one that high answers point to.
+        confidence_range: For choices, the confidences that mean a guess and certainty, such as `(50, 100)`.
+        advice_confidence_range: The same for the advice, where it differs from people's.
+        where: Conditions that a row must meet, such as `["country=UK", "game_id>0"]`.
+        drop_incomplete: Leave out rows with gaps. `Trials.left_out` counts them, with those that `where` left out.
+
+    Raises:
+        InputError: With the row, the column and the cause. A data frame's rows are counted from 0.
+    """
+    try:
+        options = ReadOptions(
+            {str(ours): str(theirs) for ours, theirs in (columns or {}).items()},
+            scale,
+            None if positive_label is None else str(positive_label),
+            parse_range(confidence_range),
+            parse_range(advice_confidence_range),
+            [where] if isinstance(where, str) else where,
+            drop_incomplete,
+        )
+        if isinstance(source, str | os.PathLike):
+            return interpreted(trials_at(Path(source).expanduser(), options))
+        return interpreted(trials_of(read_frame(source), options))
+    except InputError as error:
+        raise InputError(as_arguments(str(error))) from None
 
 
-def trials_of(
-    sheet: Sheet,
-    *,
-    renames: Mapping[str, str] | None = None,
-    scale: Scale | None = None,
-    positive_label: str | None = None,
-) -> Trials:
-    """The same, from cells of text that came some other way."""
+def read_trials(data: bytes, filename: str, **options: Any) -> Trials:
+    """A file's trials, ready to analyse. The options are those of `ReadOptions`."""
+    reading = ReadOptions(**options)
+    return interpreted(trials_of(trial_sheet(data, filename, reading.renames), reading))
+
+
+def trials_at(path: Path, options: ReadOptions) -> Trials:
+    return trials_of(trial_sheet(read_file(path), path.name, options.renames), options)
+
+
+def trial_sheet(data: bytes, filename: str, renames: Mapping[str, str]) -> Sheet:
+    return read_sheet(data, filename, [*OUR_COLUMNS, *haiid.SIGNATURE, *renames.values()])
+
+
+def trials_of(sheet: Sheet, options: ReadOptions) -> Trials:
+    """The trials as they were given, which is how an import stores them. An analysis takes them `interpreted`."""
     if haiid.is_haiid(sheet):
-        if renames or positive_label is not None or scale not in (None, "signed"):
-            raise InputError("This file has HAIID's layout, which takes no --column, --scale or --positive-label.")
-        table, scale = haiid.haiid_table(sheet), "signed"
-    else:
-        table = table_of(sheet, _columns(scale, named_labels=positive_label is not None), renames)
-        if positive_label is not None:
-            _number_labels(table, positive_label)
-    _place_trials(table)
-    _check_shown(table)
-    frame = table.checked().with_columns(pl.col("advice_shown").fill_null(pl.col("advice")))
-    frame = frame.select(name for name in frame.columns if name in SCHEMA)
-    frame = to_signed(frame, ["advice", *WHOLE_HUNDREDTHS], scale)
-    return Trials.of(
-        frame.with_columns(**{name: hundredths(frame[name].to_numpy()) / 100 for name in WHOLE_HUNDREDTHS})
-    )
+        sheet, options = haiid.as_trial_table(sheet, options)
+    answer_format = layout.format_in(sheet, options.renames)
+    answers = ANSWERS[answer_format]
+    table, left_out = _selected_rows(sheet, answer_format, options)
+    answers.check(table, options)
+    table.checked()
+    table.frame = with_other_columns(table)
+    _check_positions(table)
+    frame, incomplete = complete_rows(table, answer_format, options.drop_incomplete)
+    frame = frame.with_columns(pl.col("response_1_ms", "response_2_ms").round())
+    return Trials.of(answers.convert(table, frame, options), left_out=left_out | incomplete)
 
 
-def _columns(scale: Scale | None, *, named_labels: bool) -> list[Column]:
-    return [
-        PARTICIPANT,
-        *(Column(name, max_length=NAME_LENGTH) for name in ("task", "arm", "item")),
-        POSITION,
-        Column("label", required=True) if named_labels else LABEL,
-        *(scaled_column(name, scale) for name in ("response_1", "advice", "response_2")),
-        scaled_column("advice_shown", scale, required=False),
-        *DEMOGRAPHICS,
-        Column("advice_noise", "number", range=(-2, 2)),
-        *(Column(name, "number", range=(-10, 10)) for name in ("person_draw", "trial_draw")),
-    ]
+def _selected_rows(sheet: Sheet, answer_format: Format, options: ReadOptions) -> tuple[Table, dict[str, int]]:
+    """The rows that meet the conditions. A fault in any other row does not matter."""
+    columns = [*layout.BEFORE_THE_ANSWERS, *ANSWERS[answer_format].columns(options), *layout.AFTER_THE_ANSWERS]
+    roles = ROLES[answer_format]
+    absent = {name for name in (roles.first, roles.advice) if options.renames.get(name, "").lower() == NO_COLUMN}
+    absent |= layout.put_to_other_use(sheet) - set(options.renames)
+    try:
+        table = Table.of(sheet, columns, options.renames, absent)
+    except MissingColumns as error:
+        raise InputError(f"{error} {layout.help_with_columns(sheet, answer_format, error.names)}".strip()) from None
+    keep, left_out = rows_meeting(sheet, options.where, options.renames)
+    # Rows are numbered before any is left out, so that a trial has the same position whichever rows are read.
+    row_order = None if "position" in table.found and table.cells("position").count() else _row_order(table)
+    if options.where:
+        table = replace(table, sheet=sheet.where(keep))
+    table.read(columns)
+    if not table.problems and not table.frame["position"].count():
+        table.frame = table.frame.with_columns(
+            position=(_row_order(table) if row_order is None else row_order.filter(keep))
+        )
+    return table, left_out
 
 
-def _number_labels(table: Table, positive: str) -> None:
-    """Turn named labels into 0 and 1. A third name is refused, as a slip of the keyboard would pass for label 0."""
-    named = table.frame["label"]
-    texts = named.drop_nulls().unique(maintain_order=True).to_list()
-    # Punctuation may be all that tells two labels apart, as with <50k and >=50k.
-    same = str.casefold if positive.strip().casefold() in map(str.casefold, texts) else spelling
-    spelt = named.replace({text: same(text) for text in texts})
-    is_positive = spelt == same(positive.strip())
-    if texts and not is_positive.any():
-        raise InputError(f"No label is {quoted(positive)}. The labels include {', '.join(map(quoted, texts[:5]))}.")
-    negative = spelt.filter(~is_positive).mode().min()
-    if negative is not None:
-        cause = f"is a third label, beside {quoted(positive)} and {quoted(named.filter(spelt == negative)[0])}."
-        table.flag(~is_positive & (spelt != negative), "label", cause)
-    table.frame = table.frame.with_columns(label=is_positive.cast(pl.Int64))
+def _row_order(table: Table) -> pl.Series:
+    names = {
+        column.name: parse(table.cells(column.name), column).values for column in (layout.PARTICIPANT, layout.TASK)
+    }
+    return pl.DataFrame(names).select(pl.int_range(1, pl.len() + 1).over("participant", "task")).to_series()
 
 
-def _place_trials(table: Table) -> None:
-    """Give each trial its place in the person's task: the file's, which must not repeat, or else the row order."""
-    frame = table.frame
-    if frame["position"].is_null().all():
-        table.frame = frame.with_columns(position=pl.int_range(1, pl.len() + 1).over("participant", "task"))
-    elif not table.problems:
-        table.flag(frame["position"].is_null(), "position", "gives no value, though other rows have one.")
-        repeated = frame.select(~pl.struct(TRIAL_KEY).is_first_distinct() & pl.col("position").is_not_null())
-        table.flag(repeated.to_series(), "position", "repeats an earlier row's participant, task and position.")
-
-
-def _check_shown(table: Table) -> None:
-    """An empty `advice_shown` means the advice itself, which is no safe guess in an arm that alters its advice."""
-    shown = pl.col("advice_shown")
-    if not table.problems and table.frame["advice_shown"].has_nulls():
-        unknown = table.frame.select(shown.is_null() & (shown != pl.col("advice")).any().over("arm")).to_series()
-        table.flag(unknown, "advice_shown", "gives no value, though other rows of its arm show altered advice.")
+def _check_positions(table: Table) -> None:
+    known = pl.col("participant").is_not_null() & pl.col("position").is_not_null()
+    # Comparing hashes first is quicker, and takes far less memory.
+    if table.frame.select(pl.struct(TRIAL_KEY).hash().n_unique()).item() < table.frame.height:
+        repeated = table.frame.select(~pl.struct(TRIAL_KEY).is_first_distinct() & known).to_series()
+        table.flag(repeated, "position", "repeats an earlier row's participant, task and position.")
+        table.checked()

@@ -6,6 +6,7 @@ PHRASES = {
     "takes no --column, --scale or --positive-label.": "takes no scale or positive label. Leave both as they were.",
     "point to with --positive-label.": "point to as the positive label.",
     "Give the scale with --scale:": "Choose its scale in the form:",
+    "set --scale to": "choose its scale in the form:",
     "give its --scale.": "choose its scale in the form.",
     "Enter a valid “slug” consisting of": "A short name can have only",
     "Study with this Slug already exists.": "A study with this short name already exists.",

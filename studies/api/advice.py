@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from analysis.policies import kinds
 from analysis.policies.exploration import explore_rows
 from analysis.tables.scales import RANGES, Scale, from_signed, to_signed
-from analysis.tables.trial_table import NAME_LENGTH
+from analysis.tables.trial_rows.layout import NAME_LENGTH
 from studies.api.bodies import Body
 
 MAX_VALUES = 1_000_000

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 
 from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, Trials
 from analysis.tables.limits import MAX_BYTES
+from analysis.tables.options import ReadOptions
 from analysis.tables.scales import RANGES
 from analysis.tables.sheet import Sheet
 from analysis.tables.trial_table import read_trials, trials_of
@@ -60,7 +61,7 @@ class TrialRows(Body):
             schema=dict.fromkeys(columns, pl.String),
         )
         sheet = Sheet(cells.columns, cells, rows=pl.int_range(1, cells.height + 1, eager=True), is_csv=False)
-        return trials_of(sheet, scale=self.scale, positive_label=self.positive_label)
+        return trials_of(sheet, ReadOptions(scale=self.scale, positive_label=self.positive_label))
 
 
 class TrialFile(serializers.Serializer[None]):

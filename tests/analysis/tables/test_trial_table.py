@@ -54,7 +54,7 @@ def test_a_person_may_take_several_tasks_and_arms():
     ("text", "options", "message"),
     [
         (HEADER + "\na,1,0.2,0.7,0.6" * 16, {}, "scale is unclear"),
-        (f"{HEADER}\na,1,20,70,60", {}, "Row 2, column response_1: '20' is outside -1 to 1.*--scale"),
+        (f"{HEADER}\na,1,20,70,60", {}, "Row 2, column response_1: '20' is outside -1 to 1(?s:.*)--scale"),
         (f"{HEADER}\na,1,-0.2,0,0", {"scale": "probability"}, "outside 0 to 1"),
         (f"{HEADER}\na,Red,0,0,0", {}, "--positive-label"),
         (f"{HEADER}\na,Red,0,0,0", {"positive_label": "Blue"}, "No label is 'Blue'"),

@@ -1,0 +1,1 @@
+"""What a table of trials needs beyond the common reader: each format's columns, gaps, and signs of a misreading."""
