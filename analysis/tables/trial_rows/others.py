@@ -16,10 +16,13 @@ def with_other_columns(table: Table) -> pl.DataFrame:
     sheet, read = table.sheet, set(table.found.values())
     places = [place for place, name in enumerate(sheet.header) if place not in read and plain(name) not in UNNAMED]
     headings = parse(
-        pl.Series([sheet.header[place].replace("\x00", "") for place in places], dtype=pl.String), Column(""), guarded=sheet.is_csv
+        pl.Series([sheet.header[place].replace("\x00", "") for place in places], dtype=pl.String),
+        Column(""),
+        guarded=sheet.is_csv,
     )
     names = free_names(
-        [ITEM_GROUP if plain(name) == plain(ITEM_GROUP) else name[:NAME_LENGTH] for name in headings.values], table.frame.columns
+        [ITEM_GROUP if plain(name) == plain(ITEM_GROUP) else name[:NAME_LENGTH] for name in headings.values],
+        table.frame.columns,
     )
     frame = table.frame.with_columns(
         _text(sheet.cells[:, place], sheet.is_csv).alias(name) for place, name in zip(places, names, strict=True)

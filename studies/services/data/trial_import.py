@@ -62,6 +62,8 @@ def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> i
     Do not call this inside a transaction, which on SQLite would make participants wait for the whole import.
     """
     _refuse_if_surveyed(study)
+    if trials.format != "slider":
+        raise InputError("Only answers on a slider can be imported.")
     names = trials.table["participant"].unique()
     for _ in range(ATTEMPTS):
         with suppress(_PlanOutdated):
