@@ -75,6 +75,11 @@ services:
     command: [hacal, scheduler]
     healthcheck: *jobs-healthcheck
 
+  # It does nothing unless HACAL_PROLIFIC_TOKEN is set.
+  prolific:
+    <<: *hacal
+    command: [hacal, prolific]
+
   postgres:
     <<: *service
     image: postgres:17

@@ -27,6 +27,7 @@ On studies:
 
 Running a site:
   web, worker, scheduler     Run one of the three processes
+  prolific                   Run the worker for Prolific's API, which `serve` does if there is a token
   backup, restore            Save or bring back the database and the stimuli
   createsuperuser            Add a member of staff who sees every study
   drf_create_token           Print a user's API token

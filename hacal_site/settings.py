@@ -183,6 +183,15 @@ PROLIFIC_HOURLY_CENTS = env.json(
     "HACAL_PROLIFIC_HOURLY_CENTS",
     default={"USD": {"minimum": 800, "recommended": 1200}, "GBP": {"minimum": 600, "recommended": 900}},
 )
+# With a token, HACAL works through Prolific's API as well as its files.
+PROLIFIC_TOKEN = env.str("HACAL_PROLIFIC_TOKEN", default="").strip()
+PROLIFIC_URL = (env.str("HACAL_PROLIFIC_URL", default="") or "https://api.prolific.com").rstrip("/")
+PROLIFIC_URL = PROLIFIC_URL.removesuffix("/api/v1") + "/api/v1"
+PROLIFIC_TIMEOUT_SECONDS = env.float("HACAL_PROLIFIC_TIMEOUT_SECONDS", default=30)
+PROLIFIC_SYNC_SECONDS = env.float("HACAL_PROLIFIC_SYNC_SECONDS", default=60)
+# The most that the API may pay in bonuses, before fees.
+PROLIFIC_PERSON_CAP_CENTS = env.int("HACAL_PROLIFIC_PERSON_CAP_CENTS", default=1000)
+PROLIFIC_STUDY_CAP_CENTS = env.int("HACAL_PROLIFIC_STUDY_CAP_CENTS", default=100_000)
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("HACAL_TIME_ZONE", default="UTC")

@@ -7,6 +7,8 @@ import tempfile
 
 os.environ["HACAL_DATA_DIR"] = tempfile.mkdtemp(prefix="hacal-test-")
 atexit.register(shutil.rmtree, os.environ["HACAL_DATA_DIR"], ignore_errors=True)
+# No test may reach Prolific itself, even on a machine that has a token.
+os.environ |= {"HACAL_PROLIFIC_TOKEN": "", "HACAL_PROLIFIC_URL": "http://127.0.0.1:0"}
 # Playwright keeps an event loop running in the thread of the tests.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 

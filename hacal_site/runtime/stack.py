@@ -1,4 +1,4 @@
-"""The web server, a worker and the scheduler, as children of one process."""
+"""The web server, a worker, the scheduler and, with a token, Prolific's worker, as children of one process."""
 
 import os
 import signal
@@ -10,12 +10,19 @@ import time
 from argparse import ArgumentParser
 from typing import Self
 
+from django.conf import settings
+
 from analysis.errors import InputError
 from hacal_site.runtime.orphans import PARENT_VARIABLE
 
 # SIGTERM would have a worker finish its job first. The job runs again after a restart, so it need not.
 # The scheduler has no state to save, and prints a traceback if a gentler signal follows the terminal's Ctrl+C.
-STOP_SIGNALS = {"web": signal.SIGTERM, "worker": signal.SIGQUIT, "scheduler": signal.SIGKILL}
+STOP_SIGNALS = {
+    "web": signal.SIGTERM,
+    "worker": signal.SIGQUIT,
+    "scheduler": signal.SIGKILL,
+    "prolific": signal.SIGTERM,
+}
 
 
 def add_address_options(parser: ArgumentParser) -> None:
@@ -39,7 +46,7 @@ def available_port(host: str, port: int) -> int:
 
 
 class Stack:
-    """Inside its `with` block all three run, and one that dies is started again."""
+    """Inside its `with` block they all run, and one that dies is started again."""
 
     def __init__(self, host: str, port: int) -> None:
         self.host, self.port = host, available_port(host, port)
@@ -79,7 +86,8 @@ class Stack:
             # Under nohup, a closed terminal must not end a study.
             if interruption != signal.SIGHUP or signal.getsignal(interruption) != signal.SIG_IGN:
                 signal.signal(interruption, lambda *_: sys.exit())
-        self._children = {name: self._start(name) for name in STOP_SIGNALS}
+        names = [name for name in STOP_SIGNALS if name != "prolific" or settings.PROLIFIC_TOKEN]
+        self._children = {name: self._start(name) for name in names}
         self._watcher.start()
         return self
 

@@ -1,13 +1,18 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.conf import settings
+from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from studies.admin.page import ROWS_PER_PAGE, StudyPage
+from studies.admin.prolific_api import is_overdue, number_sent
 from studies.models import BonusBatch, Role
+from studies.models.prolific import IN_DOUBT, UNSENT, PayoutState
 from studies.services.payment import bonuses
+from studies.services.prolific import payouts
+from studies.services.prolific.drafts import uses_api
 
 
 class BonusesPage(StudyPage):
@@ -16,7 +21,7 @@ class BonusesPage(StudyPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         ready, held = bonuses.bonuses_due(self.study)
-        batches = self.study.bonus_batches.annotate(people=Count("bonuses"), cents=Sum("bonuses__cents"))
+        batches = bonuses.lists_of(self.study).annotate(people=Count("bonuses"), cents=Sum("bonuses__cents"))
         return super().get_context_data(
             ledger=bonuses.ledger(self.study),
             ready=len(ready),
@@ -24,9 +29,41 @@ class BonusesPage(StudyPage):
             held_count=len(held),
             restored=sum(owed.is_restored for owed in held),
             rows=self.page_of(batches.order_by("-pk")),
+            **self.payout_context(ready),
         )
 
+    def payout_context(self, ready: list[bonuses.Owed]) -> dict[str, Any]:
+        shown = Count("batch__bonuses", filter=Q(batch__bonuses__is_on_prolific=True))
+        payments = list(payouts.payouts_of(self.study).annotate(shown=shown).order_by("-pk"))
+        in_hand = [each for each in payments if each.state in [*UNSENT, *IN_DOUBT] and each.state != PayoutState.PRICED]
+        has_api = uses_api(self.study)
+        return {
+            "has_api": has_api,
+            "payments": [(each, payouts.can_be_called_unpaid(each), payouts.missing_ids(each)) for each in payments],
+            "payable": sum(map(len, payouts.payable(self.study, ready).values())) if has_api else 0,
+            "person_cap": settings.PROLIFIC_PERSON_CAP_CENTS,
+            "may_pay": payouts.may_pay(self.request.user, self.study),
+            "is_busy": bool(in_hand),
+            "is_stalled": any(is_overdue(each.due_at) for each in in_hand),
+        }
+
+    def act_on_payout(self, request: HttpRequest) -> HttpResponse:
+        payout = get_object_or_404(payouts.payouts_of(self.study), pk=number_sent(request, "payout"))
+        if "total" in request.POST:
+            payouts.confirm(payout, number_sent(request, "total"), request.user)
+            return self.done("The payment is confirmed.")
+        if (found := request.POST.get("found")) in ("paid", "unpaid"):
+            payouts.settle(payout, request.user, paid=found == "paid")
+            return self.done("What you found is recorded.")
+        payouts.cancel(payout, request.user)
+        return self.done("The payment is cancelled, and its bonuses are due again.")
+
     def post(self, request: HttpRequest) -> HttpResponse:
+        if "payout" in request.POST:
+            return self.act_on_payout(request)
+        if "prepare" in request.POST:
+            payouts.prepare(self.study, request.user)
+            return self.done("HACAL is asking Prolific for its total. Nothing is paid until that is confirmed.")
         if (verdict := request.POST.get("restored")) in ("paid", "unpaid"):
             bonuses.settle_restored_bonuses(self.study, request.user, paid=verdict == "paid")
             return self.done(f"The restored bonuses are recorded as {verdict}.")
@@ -49,7 +86,7 @@ class BonusListPage(StudyPage):
 
     @cached_property
     def batch(self) -> BonusBatch:
-        return get_object_or_404(self.study.bonus_batches, pk=self.kwargs["pk"])
+        return get_object_or_404(bonuses.lists_of(self.study), pk=self.kwargs["pk"])
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         totals = self.batch.bonuses.aggregate(people=Count("pk"), cents=Sum("cents"))

@@ -2,6 +2,7 @@ from studies.models.answers import PageAnswers
 from studies.models.bonus import Bonus, BonusBatch
 from studies.models.design import Arm, Item
 from studies.models.participant import Demographics, Feedback, Participant
+from studies.models.prolific import DebriefMessage, Payout, ProlificStudy, Submission
 from studies.models.staff import AuditEntry, Membership, Role
 from studies.models.study import Study
 from studies.models.trial import Trial
@@ -11,13 +12,17 @@ __all__ = [
     "AuditEntry",
     "Bonus",
     "BonusBatch",
+    "DebriefMessage",
     "Demographics",
     "Feedback",
     "Item",
     "Membership",
     "PageAnswers",
     "Participant",
+    "Payout",
+    "ProlificStudy",
     "Role",
     "Study",
+    "Submission",
     "Trial",
 ]

@@ -5,7 +5,7 @@ from studies.models.study import Study
 
 
 class BonusBatch(models.Model):
-    """One list for Prolific's bulk bonus box."""
+    """Bonuses that are paid together: by a list that staff paste, or by a `Payout` through Prolific's API."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="bonus_batches")
     platform_study_id = models.CharField(max_length=64, blank=True)
@@ -21,3 +21,7 @@ class Bonus(models.Model):
     participant = models.OneToOneField(Participant, models.PROTECT, primary_key=True)
     cents = models.PositiveIntegerField()
     batch = models.ForeignKey(BonusBatch, models.PROTECT, null=True, blank=True, related_name="bonuses")
+    # Why the worker held it for review, from what Prolific said.
+    hold = models.CharField(max_length=200, blank=True)
+    # Whether Prolific shows it as paid. Only bonuses sent through the API are looked for.
+    is_on_prolific = models.BooleanField(default=False)

@@ -78,7 +78,7 @@ class Participant(models.Model):
     submission_id = models.CharField(max_length=64, blank=True)
     platform_status = models.CharField(max_length=64, blank=True)
     consent_revoked = models.BooleanField(default=False)
-    # Whether any of Prolific's exports has listed the person. Null until one is imported after they enter.
+    # Whether Prolific has listed the person, in an export or by its API. Null until it is read after they enter.
     in_export = models.BooleanField(null=True, editable=False)
     # True if the row came from a backup with no bonus on a list. It may have been paid since the backup was made.
     is_restored = models.BooleanField(default=False, editable=False)

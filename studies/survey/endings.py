@@ -11,9 +11,9 @@ from studies.models.study import Recruitment
 from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
 from studies.protocol.disclosures import Exposure
+from studies.protocol.exposure import exposure_of
 from studies.protocol.money import money
 from studies.protocol.run import Run
-from studies.protocol.sequence import has_seen_advice, was_told_of_advice
 from studies.protocol.spec import FINISHED
 from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import debrief_of
@@ -129,7 +129,7 @@ def ending_screen(run: Run) -> Screen:
     pseudonym, cents = receipt_of(run)
     # Whoever completes has read the debrief, and whoever stops at the consent form has been told nothing.
     is_debriefed = run.state == State.COMPLETED or run.page == FIRST_PAGE
-    exposure = Exposure(was_told_of_advice(run), run.assignment.arm if has_seen_advice(run) else None)
+    exposure = exposure_of(run)
     earned = cents if run.page == FINISHED else None
     return last_screen(
         run.design, Ending(run.state, pseudonym, earned, None if is_debriefed else exposure, run.is_preview)

@@ -1,4 +1,4 @@
-"""The bonus ledger. Prolific pays a list as often as it is pasted, so each bonus goes on one list only."""
+"""The bonus ledger. Prolific pays a list as often as it is pasted, so each bonus is in one batch only."""
 
 from collections import Counter, defaultdict
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from studies.models import Bonus, BonusBatch, Participant, Study
+from studies.models.prolific import PayoutState
 from studies.models.study import Kind, Recruitment
 from studies.protocol.money import money, units
 from studies.services.access import Visitor
@@ -17,12 +18,17 @@ from studies.services.changes import lock_study
 from studies.services.recruiters.prolific_ids import PROLIFIC_ID
 
 DUE = Q(cents__gt=0, batch=None)
+IS_UNKNOWN = Q(batch__payout__state=PayoutState.UNKNOWN)
 STANDINGS = {
     "Nothing due": Q(cents=0),
     "Due": DUE,
-    "Exported": Q(batch__isnull=False, batch__paid_at=None),
+    "Exported": Q(batch__isnull=False, batch__paid_at=None, batch__payout=None),
+    "Being paid": Q(batch__payout__isnull=False, batch__paid_at=None) & ~IS_UNKNOWN,
+    "Outcome unknown": IS_UNKNOWN,
     "Paid": Q(batch__paid_at__isnull=False),
 }
+# Only the API leads to these, so the ledger leaves them out while they are empty.
+PASSING = ["Being paid", "Outcome unknown"]
 RESTORED = "Came back with a backup, so may have been paid since. Check your payments."
 
 
@@ -40,6 +46,7 @@ class Owed(NamedTuple):
     in_export: bool | None
     is_restored: bool
     cents: int
+    hold: str
 
 
 def bonuses_of(study: Study) -> QuerySet[Bonus]:
@@ -51,7 +58,13 @@ def ledger(study: Study) -> dict[str, Total]:
         **{f"people{n}": Count("pk", filter=which) for n, which in enumerate(STANDINGS.values())},
         **{f"cents{n}": Sum("cents", filter=which, default=0) for n, which in enumerate(STANDINGS.values())},
     )
-    return {name: Total(sums[f"people{n}"], sums[f"cents{n}"]) for n, name in enumerate(STANDINGS)}
+    totals = {name: Total(sums[f"people{n}"], sums[f"cents{n}"]) for n, name in enumerate(STANDINGS)}
+    return {name: total for name, total in totals.items() if total.people or name not in PASSING}
+
+
+def lists_of(study: Study) -> QuerySet[BonusBatch]:
+    """The batches that staff pay by hand. The lines of one that goes through the API are never shown."""
+    return study.bonus_batches.filter(payout=None)
 
 
 def standing_of(bonus: Bonus) -> str:
@@ -60,8 +73,9 @@ def standing_of(bonus: Bonus) -> str:
 
 def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
     """The bonuses that can go on a list, and those held for review, each with the reason."""
-    fields = [f"participant__{name}" for name in Owed._fields[1:-1]]
-    due = [Owed(*row) for row in bonuses_of(study).filter(DUE).order_by("pk").values_list("pk", *fields, "cents")]
+    fields = [f"participant__{name}" for name in Owed._fields[1:-2]]
+    rows = bonuses_of(study).filter(DUE).order_by("pk").values_list("pk", *fields, "cents", "hold")
+    due = [Owed(*row) for row in rows]
     submissions = Counter(study.participants.counted().values_list("submission_id", flat=True))
     elsewhere = set(
         Bonus.objects.filter(participant__platform_study_id__in={owed.platform_study_id for owed in due} - {""})
@@ -73,10 +87,12 @@ def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
     for owed in due:
         if owed.is_restored:
             held[owed] = RESTORED
+        elif owed.hold:
+            held[owed] = owed.hold
         elif study.recruitment == Recruitment.PROLIFIC and not PROLIFIC_ID.fullmatch(owed.platform_id):
             held[owed] = "Has no Prolific id, so must be paid some other way."
         elif owed.in_export is False:
-            held[owed] = "Is in none of the exports that you have imported from Prolific. Import the latest one."
+            held[owed] = "Prolific has not listed this person. Import its latest export, or link their study."
         elif owed.submission_id and submissions[owed.submission_id] > 1:
             held[owed] = "Shares a submission id with another participant."
         elif (owed.platform_id, owed.platform_study_id) in elsewhere:
@@ -156,5 +172,6 @@ def paste_text(batch: BonusBatch) -> str:
 
 @transaction.atomic
 def mark_paid(batch: BonusBatch, paid: bool, user: Visitor | None) -> None:
-    if BonusBatch.objects.filter(pk=batch.pk, paid_at__isnull=paid).update(paid_at=timezone.now() if paid else None):
+    unmarked = lists_of(batch.study).filter(pk=batch.pk, paid_at__isnull=paid)
+    if unmarked.update(paid_at=timezone.now() if paid else None):
         log_action(batch.study, user, f"Marked bonus list {batch.pk} as {'paid' if paid else 'not paid'}")

@@ -15,12 +15,23 @@ from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.recruiters.prolific_export import DEMOGRAPHIC_NAMES
 
+IN_PROGRESS = ["RESERVED", "ACTIVE"]
 SUBMITTED = ["AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED"]
 # The order in which a submission can take these statuses. A file has no date, so this is how an older one is told.
 PROGRESS = [
     *("RESERVED", "ACTIVE", "TIMED-OUT", "AWAITING REVIEW"),
     *("SCREENED OUT", "REJECTED", "RETURNED", "PARTIALLY APPROVED", "APPROVED"),
 ]
+# What to do about someone who finished on one side only, by their status on Prolific.
+REMEDIES = {
+    "": "Look for them on Prolific. If they came by another study there, link it or import its export.",
+    "ACTIVE": "They have not entered the code yet. If that lasts, send it to them.",
+    "TIMED-OUT": "They are owed their pay. Approve them by hand on Prolific.",
+    "RETURNED": "They are owed their pay. Ask them if they meant to return it, or pay it as a bonus on Prolific.",
+    "REJECTED": "They are owed their pay. Overturn the rejection on Prolific.",
+    "AWAITING REVIEW": "They did not finish. Ask them on Prolific to return it, or approve them there by hand.",
+    "APPROVED": "They were paid without finishing. Nothing needs doing.",
+}
 MATCHED_FIELDS = [
     *("pk", "pseudonym", "platform_id", "submission_id", "platform_status"),
     *("consent_revoked", "in_export", "is_imported", "bonus"),
@@ -144,3 +155,7 @@ def status_differences(study: Study) -> QuerySet[Participant]:
     here, there = EVER_FINISHED, Q(platform_status__in=SUBMITTED)
     known = ~Q(platform_status="") | Q(in_export=False)
     return study.participants.counted().filter(known, here & ~there | there & ~here).order_by("pk")
+
+
+def remedy_for(person: Participant) -> str:
+    return REMEDIES.get(person.platform_status, "Look at their submission on Prolific.")

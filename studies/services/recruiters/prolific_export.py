@@ -45,11 +45,15 @@ ANSWERS = [
 DEMOGRAPHIC_NAMES = [column.name for column in ANSWERS]
 
 
+def standard_status(status: str) -> str:
+    return status.upper().replace("_", " ").replace("TIMED OUT", "TIMED-OUT")
+
+
 def read_prolific_export(data: bytes, filename: str) -> tuple[Table, list[str]]:
     """The table, with the further columns `row` and `revoked`, and notes on what was passed over."""
     table = read_table(data, filename, COLUMNS)
     extra, cells = table_of(table.sheet, ANSWERS), table.sheet.cells
-    status = pl.col("status").str.to_uppercase().str.replace_all("_", " ").replace("TIMED OUT", "TIMED-OUT")
+    status = pl.col("status").replace({each: standard_status(each) for each in set(table.frame["status"]) if each})
     table.frame = table.frame.with_columns(
         *extra.frame,
         pl.col("participant_id", "submission_id").str.to_lowercase(),

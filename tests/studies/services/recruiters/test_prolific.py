@@ -130,7 +130,7 @@ def test_a_finisher_whom_no_export_lists_is_flagged_and_their_bonus_held(client,
     ready, held = bonuses_due(study)
     assert ([owed.participant for owed in ready], [owed.participant for owed in held]) == ([listed.pk], [absent.pk])
     assert list(status_differences(study)) == [absent]
-    assert "Not in the export" in client.get(at("prolific")).text
+    assert "Not listed" in client.get(at("prolific")).text
     imported(study, HEADER + row(absent))
     assert (len(bonuses_due(study)[0]), list(status_differences(study))) == (2, [])
 
