@@ -1,11 +1,15 @@
 """Policies: how the AI's advice is shown. A policy sees the advice and at most the first answer, never the label."""
 
 import json
+from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
+from analysis.data.ranges import RANGES, Scale, on_scale, signed
 from analysis.data.scale import Floats, hundredths
 from analysis.errors import InputError
 
@@ -13,6 +17,7 @@ SUREST = 0.995
 # The surest advice that a participant does not read as 100%.
 NEARLY_CERTAIN = 0.98
 LARGEST_PARAMETER = 100
+LARGEST_FILE = 1_000_000  # bytes
 # Every advice in whole hundredths, beside a range of first answers.
 _GRID = np.meshgrid(np.arange(-100, 101) / 100, np.arange(-10, 11) / 10)
 
@@ -42,21 +47,37 @@ class BasePolicy(BaseModel):
     max_confidence: float | None = Field(None, ge=0.01, le=1, strict=True)  # unless the advice itself is surer
 
     @overload
-    def show(self, advice: float, response_1: float | None = None) -> float: ...
+    def show(self, advice: float, response_1: float | None = None, *, scale: Scale = ...) -> float: ...
     @overload
-    def show(self, advice: Floats, response_1: Floats | float | None = None) -> Floats: ...
-    def show(self, advice: Any, response_1: Any = None) -> Any:
-        """The advice as shown, in whole hundredths. Takes floats, or arrays of one shape, on the -1 to 1 scale."""
+    def show(self, advice: list[float], response_1: ArrayLike | None = None, *, scale: Scale = ...) -> list[float]: ...
+    @overload
+    def show(self, advice: ArrayLike, response_1: ArrayLike | None = None, *, scale: Scale = ...) -> Floats: ...
+    def show(self, advice: Any, response_1: Any = None, *, scale: Scale = "signed") -> Any:
+        """The advice as it should be shown: a number for a number, a list for a list, and otherwise an array.
+
+        Args:
+            advice: The AI's belief in the option with label 1. NaN stays NaN.
+            response_1: The person's first answers, which the responsive and aligned policies need.
+            scale: Of all three: "signed" (-1 to 1), "probability" (0 to 1) or "percent" (0 to 100).
+        """
         if response_1 is None and self.needs_first_answer:
             raise InputError(f"The {self.kind} policy needs the first answer, response_1.")
+        values = _signed("advice", advice, scale)
+        first = _signed("response_1", response_1, scale) if self.needs_first_answer else np.zeros(())
+        if values.ndim and first.ndim and values.shape != first.shape:
+            raise InputError(f"`advice` has shape {values.shape}, but `response_1` has shape {first.shape}.")
+        shown = self._in_hundredths(values, first) / 100 + 0.0  # adding 0.0 turns -0.0 into 0.0
+        shown = shown if scale == "signed" else on_scale(shown, scale)
+        return shown if shown.ndim and not isinstance(advice, list) else shown.tolist()
+
+    def _in_hundredths(self, advice: Floats, response_1: Floats) -> Floats:
         shown = hundredths(self.curve(advice, response_1))
         if self.max_distortion is not None:
             # Rounded inwards, so that the cap holds after rounding too. The advice itself is always allowed.
             centre, reach, unaltered = advice * 100, self.max_distortion * 100 + 1e-7, hundredths(advice)
             shown = np.maximum(shown, np.minimum(np.ceil(centre - reach), unaltered))
             shown = np.minimum(shown, np.maximum(np.floor(centre + reach), unaltered))
-        shown = shown / 100 + 0.0  # adding 0.0 turns -0.0 into 0.0
-        return shown if shown.ndim else float(shown)
+        return shown
 
     def curve(self, advice: Floats, response_1: Floats) -> Floats:
         """The shown advice before the cap on distortion and the rounding."""
@@ -80,6 +101,21 @@ class BasePolicy(BaseModel):
 
     def as_file(self) -> bytes:
         return (json.dumps(self.as_dict()) + "\n").encode()
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the policy file, which `hacal.load_policy` and `hacal apply` read."""
+        Path(path).write_bytes(self.as_file())
+
+    def save_table(self, path: str | PathLike[str], *, scale: Scale = "signed") -> None:
+        """Write the policy as a look-up table in CSV, with a row for each step of the slider, for any language to use.
+
+        The columns are `advice`, `response_1` if the policy needs it, and `advice_shown`.
+        """
+        names = ["advice", "response_1"] if self.needs_first_answer else ["advice"]
+        steps = on_scale(np.arange(-100, 101) / 100, _known(scale))
+        columns = [grid.ravel() for grid in np.meshgrid(*[steps] * len(names), indexing="ij")]
+        rows = np.column_stack([*columns, self.show(columns[0], columns[-1], scale=scale)])
+        np.savetxt(path, rows, "%g", ",", header=",".join([*names, "advice_shown"]), comments="")
 
     def describe(self) -> str:
         words = [self._name()]
@@ -201,6 +237,36 @@ def parse_policy(source: dict[str, Any] | str | bytes) -> Policy:
         raise InputError(f"This is not a valid policy. {'; '.join(causes)}.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"A policy must be JSON: {error}.") from None
+
+
+def load_policy(path: str | PathLike[str]) -> Policy:
+    """Read a policy file, such as the policy.json or candidate.json of an analysis."""
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > LARGEST_FILE:
+        raise InputError(f"{path} is far too large to be a policy file.")
+    return parse_policy(content)
+
+
+def _known(scale: Scale) -> Scale:
+    if scale not in RANGES:
+        raise InputError(f"`scale` must be one of {', '.join(map(repr, RANGES))}, not {scale!r}.")
+    return scale
+
+
+def _signed(name: str, given: ArrayLike, scale: Scale) -> Floats:
+    low, high = RANGES[_known(scale)]
+    try:
+        values = np.asarray(given, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"`{name}` must be a number, or a list or array of numbers.") from None
+    converted = values if scale == "signed" else signed(values, scale)
+    if np.count_nonzero(outside := abs(converted) > 1 + 1e-9):
+        raise InputError(f"`{name}` holds {values[outside][0]:g}, but with scale={scale!r} it runs from {low} to {high}.")
+    return converted
 
 
 def _calibrate(advice: Floats, temperature: float | None, intercept: float | None) -> Floats:

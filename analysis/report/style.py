@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib.style
 import numpy as np
+from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure as Drawing
@@ -68,9 +69,23 @@ _DRAWING = threading.Lock()
 @contextmanager
 def house_style() -> Iterator[None]:
     """Figures are made and saved inside this."""
-    with _DRAWING, matplotlib.style.context(HOUSE_STYLE, after_reset=True), warnings.catch_warnings():
+    with _DRAWING, matplotlib.style.context(HOUSE_STYLE, after_reset=True), warnings.catch_warnings(), _lean_fonts():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
+
+
+@contextmanager
+def _lean_fonts() -> Iterator[None]:
+    """Embed fonts without their layout tables. A PDF never reads them, and trimming them takes half of a figure's time.
+
+    Matplotlib has no setting for this, so it is done through the defaults of the library that it calls.
+    """
+    dropped = subset.Options._drop_tables_default
+    subset.Options._drop_tables_default = [*dropped, "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        subset.Options._drop_tables_default = dropped
 
 
 def blank(height: float = HEIGHT) -> Drawing:

@@ -19,6 +19,8 @@ class Command(base.Command):
 
     def handle(self, concurrency: int, **options: Any) -> None:
         os.environ["CELERY_SKIP_CHECKS"] = "1"
+        # An analysis uses every core, so it gives way to participants' requests.
+        os.nice(15)
         # Celery warns root users of pickled messages. Ours are JSON, and hold only a job's id.
         warnings.simplefilter("ignore", SecurityWarning)
         # Torch and matplotlib make many long-lived objects, and scanning them again and again slows a job.
