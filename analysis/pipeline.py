@@ -1,6 +1,7 @@
 """The whole analysis of a set of trials: train a behaviour model, then optimise a policy through it."""
 
 import platform
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -50,10 +51,16 @@ def analyse(
     *,
     context: StudyContext | None = None,
     reuse: tuple[Training, bytes] | None = None,
+    on_start: Callable[[], None] | None = None,
 ) -> Analysis:
-    """`reuse` is the summary and weights of a model that was trained on the same trials, in the same way."""
+    """`reuse` is the summary and weights of a model that was trained on the same trials, in the same way.
+
+    `on_start` is called once the trials are known to allow a model, before the long work.
+    """
     try:
         selection = Selection.of(for_model(trials, context).trials, settings)
+        if on_start:
+            on_start()
         progress(0, "Loading torch")
         from analysis.behaviour import runs  # noqa: PLC0415
 
@@ -76,3 +83,11 @@ def evaluate(
     from analysis.behaviour import runs  # noqa: PLC0415
 
     return runs.evaluate(policy, selection, weights, settings, progress)
+
+
+def predict(trials: Trials, weights: bytes, settings: Settings) -> pl.DataFrame:
+    """What a trained model expects of each trial that suits it."""
+    suited = for_model(trials).trials
+    from analysis.behaviour import runs  # noqa: PLC0415
+
+    return runs.predict(suited, weights, settings)

@@ -1,7 +1,7 @@
 """What a user can choose about an analysis. The command line, the admin and the API all build this."""
 
 from collections.abc import Callable
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -22,6 +22,7 @@ def part_of(progress: Progress, start: float, end: float) -> Progress:
 
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    OF_TRAINING: ClassVar = ("model", "seed", "randomised", "activation_threshold", "midpoint")
 
     model: Literal["adaptive", "paper"] = Field("adaptive", description="The behaviour model.")
     policy: Literal["sigmoid", "responsive", "aligned"] = Field("sigmoid", description="The kind of policy to fit.")
@@ -46,7 +47,4 @@ class Settings(BaseModel):
 
     def trains_like(self, other: "Settings") -> bool:
         """Whether a model that was trained with the other settings can be reused with these."""
-        return all(
-            getattr(self, name) == getattr(other, name)
-            for name in ("model", "seed", "randomised", "activation_threshold", "midpoint")
-        )
+        return all(getattr(self, name) == getattr(other, name) for name in self.OF_TRAINING)

@@ -5,11 +5,13 @@ import gc
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
+from analysis.api.arguments import AnalyseOptions, ArgumentError, DescribeOptions, EvaluateOptions, options_of
+from analysis.api.functions import analyse, describe, evaluate
+from analysis.api.outputs import as_json, write_files
 from analysis.cli.options import (
     add_reader_options,
     add_settings_options,
@@ -17,18 +19,14 @@ from analysis.cli.options import (
     cents,
     read_file,
     renames_from,
-    settings_from,
     trials_from,
 )
-from analysis.cli.outputs import results_json, write_analysis, write_files
 from analysis.errors import InputError
-from analysis.pipeline import ANALYSIS_SHARE, analyse, evaluate
-from analysis.policies.kinds import parse_policy
-from analysis.records.context import Scope, StudyContext
+from analysis.policies.kinds import load_policy
+from analysis.records.context import Outcome, Scope
+from analysis.records.fitted import Evaluation
 from analysis.report import theory
-from analysis.settings import Progress, part_of
-from analysis.stats.arms import check_baseline
-from analysis.summary import describe
+from analysis.settings import Settings
 from analysis.tables.advice_table import with_advice_shown
 
 COMMANDS = {
@@ -52,6 +50,8 @@ def main(argv: Sequence[str]) -> int:
     except BrokenPipeError:
         # The reader closed the pipe, as `head` does. Without this, Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except ArgumentError as error:
+        return _fail(options, error.with_flags)
     except InputError as error:
         return _fail(options, str(error))
     except OSError as error:
@@ -69,7 +69,7 @@ def _parser() -> ArgumentParser:
     command = parsers["describe"]
     command.set_defaults(run=_describe)
     add_reader_options(command)
-    add_settings_options(command, ["activation_threshold", "midpoint", "randomised"])
+    add_settings_options(command, _settings_among(DescribeOptions))
     _add_comparison_options(command)
 
     command = parsers["analyse"]
@@ -87,7 +87,7 @@ def _parser() -> ArgumentParser:
     command.set_defaults(run=_evaluate)
     command.add_argument("policy_file", metavar="POLICY", type=Path, help="A policy file, such as candidate.json.")
     add_reader_options(command)
-    add_settings_options(command, ["model", "objective", "seed", "min_gain", "randomised", "activation_threshold"])
+    add_settings_options(command, _settings_among(EvaluateOptions))
 
     command = parsers["apply"]
     command.set_defaults(run=_apply)
@@ -110,57 +110,47 @@ def _parser() -> ArgumentParser:
 
 def _add_comparison_options(command: ArgumentParser) -> None:
     command.add_argument("--baseline-arm", metavar="ARM", help="The arm that the others are compared with.")
+    outcome = "The outcome that decides the comparison of arms. Default: the objective."
+    command.add_argument("--primary-outcome", choices=get_args(Outcome), help=outcome)
     scope = "Which comparison of arms is primary. Default: new-items."
     command.add_argument("--primary-scope", choices=get_args(Scope), default="new-items", help=scope)
 
 
+def _settings_among(accepted: type) -> list[str]:
+    return [name for name in Settings.model_fields if name in accepted.__annotations__]
+
+
+def _given(options: Namespace, accepted: type) -> Any:
+    """The options for a function of the API. They are checked at once, before a large file is read."""
+    given = {name: value for name in accepted.__annotations__ if (value := getattr(options, name)) is not None}
+    given |= {name: given[name] / 100 for name in ("cost", "budget") if name in given}
+    options_of(given, accepted)
+    return given
+
+
 def _describe(options: Namespace) -> None:
-    settings, trials = settings_from(vars(options)), trials_from(vars(options))
-    check_baseline(trials, options.baseline_arm)
-    context = StudyContext(baseline_arm=options.baseline_arm, primary_scope=options.primary_scope)
-    _print(results_json(describe(trials, settings, context)))
+    given = _given(options, DescribeOptions)
+    _print(as_json(describe(trials_from(vars(options)), **given)))
 
 
 def _analyse(options: Namespace) -> None:
-    if options.budget is not None and options.cost is None:
-        raise InputError("--budget needs --cost.")
-    settings, trials = settings_from(vars(options)), trials_from(vars(options))
-    check_baseline(trials, options.baseline_arm)
-    context = StudyContext(
-        title=os.fsencode(options.title or options.trials.name).decode(errors="replace"),
-        baseline_arm=options.baseline_arm,
-        primary_scope=options.primary_scope,
-        simulated=options.simulated,
-        cost_cents=options.cost,
-        budget_cents=options.budget,
-    )
-    # Make the folder first, so that a bad path is reported before the long work.
-    options.out.mkdir(parents=True, exist_ok=True)
-    with _progress_bar() as progress:
-        analysis = analyse(trials, settings, part_of(progress, 0, ANALYSIS_SHARE))
-        progress(ANALYSIS_SHARE, "Building the report")
-        write_analysis(options.out, analysis, context)
-        progress(1, "Done")
-    if analysis.optimisation:
-        _say(analysis.optimisation.headline)
-    else:
-        _say(f"No model was trained, so there is no policy. {analysis.not_trained}")
+    options.title = os.fsencode(options.title or options.trials.name).decode(errors="replace")
+    given = _given(options, AnalyseOptions)
+    _say(analyse(trials_from(vars(options)), out=options.out, **given).headline)
     _say(f"The report is {options.out / 'report.html'}")
 
 
 def _evaluate(options: Namespace) -> None:
-    policy, settings = parse_policy(read_file(options.policy_file)), settings_from(vars(options))
-    trials = trials_from(vars(options))
-    with _progress_bar() as progress:
-        evaluation = evaluate(policy, trials, settings, progress)
-    _print(evaluation.model_dump_json(indent=2) + "\n")
-    _say(evaluation.headline)
+    policy, given = load_policy(options.policy_file), _given(options, EvaluateOptions)
+    evaluation = evaluate(policy, trials_from(vars(options)), **given)
+    _print(as_json(evaluation))
+    _say(Evaluation.model_validate_json(as_json(evaluation)).headline)
 
 
 def _apply(options: Namespace) -> None:
     if options.explore != (options.seed is not None):
         raise InputError("--explore and --seed go together. The seed and a participant's id fix that person's draw.")
-    policy, data = parse_policy(read_file(options.policy)), read_file(options.table)
+    policy, data = load_policy(options.policy), read_file(options.table)
     reading = {"renames": renames_from(vars(options)), "scale": options.scale}
     _print(with_advice_shown(policy, data, options.table.name, explore_seed=options.seed, **reading))
 
@@ -170,26 +160,6 @@ def _theory(options: Namespace) -> None:
     files = {f"heat-map.{ending}": theory.heat_map(*person, ending) for ending in ("svg", "pdf")}
     write_files(options.out, {"grid.csv": theory.grid_csv(*person)} | files)
     _say(f"Wrote grid.csv, {' and '.join(files)} to {options.out}")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Progress]:
-    from rich import console, progress  # noqa: PLC0415
-
-    columns = (progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn(), "{task.description}")
-    terminal = console.Console(stderr=True)
-    with progress.Progress(
-        *columns, console=terminal, transient=True, refresh_per_second=4, disable=not terminal.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=1)
-
-        def report(share: float, stage: str) -> None:
-            # A log cannot redraw a bar, so it gets a line for each stage.
-            if bar.disable and stage != bar.tasks[0].description:
-                _say(f"{share:4.0%} {stage}")
-            bar.update(task, completed=share, description=stage)
-
-        yield report
 
 
 def _print(text: str) -> None:

@@ -265,7 +265,9 @@ def _signed(name: str, given: ArrayLike, scale: Scale) -> Floats:
         raise InputError(f"`{name}` must be a number, or a list or array of numbers.") from None
     converted = values if scale == "signed" else signed(values, scale)
     if np.count_nonzero(outside := abs(converted) > 1 + 1e-9):
-        raise InputError(f"`{name}` holds {values[outside][0]:g}, but with scale={scale!r} it runs from {low} to {high}.")
+        raise InputError(
+            f"`{name}` holds {values[outside][0]:g}, but with scale={scale!r} it runs from {low} to {high}."
+        )
     return converted
 
 

@@ -250,5 +250,9 @@ class Optimisation(Assessment):
     power_curve: list[PowerPoint]  # fitted policy against identity in the objective, two arms, at the 5% level
     trials_per_person: int  # the length of study that the power curve assumes
 
+    def as_evaluation(self) -> Evaluation:
+        assessment = {name: getattr(self, name) for name in Assessment.model_fields}
+        return Evaluation(**assessment, policy=self.fitted_policy, gains=self.prediction("fitted").gains)
+
     def prediction(self, name: str) -> Prediction:
         return next(prediction for prediction in self.compared if prediction.name == name)

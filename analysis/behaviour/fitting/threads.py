@@ -13,10 +13,10 @@ from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
-import polars as pl
 import torch
 from threadpoolctl import threadpool_limits
 
+from analysis.cores import usable_cores
 from analysis.settings import Progress, part_of, quietly
 
 Each = TypeVar("Each")
@@ -29,11 +29,6 @@ _own_cores: ContextVar[int | None] = ContextVar("own_cores", default=None)
 
 class _Stopped(Exception):
     pass
-
-
-def usable_cores() -> int:
-    """Polars already allows for the process's affinity, its container's quota and POLARS_MAX_THREADS."""
-    return pl.thread_pool_size()
 
 
 @contextmanager

@@ -1,0 +1,32 @@
+"""The folder that an analysis is saved to."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from analysis.pipeline import Analysis
+from analysis.records.context import StudyContext
+from analysis.summary import results_of
+
+
+def report_files(analysis: Analysis, context: StudyContext) -> dict[str, bytes | None]:
+    """The report and results.json. A file that this report lacks, but another might have, is None."""
+    from analysis.report.build import POSSIBLE_FILES, build_report  # noqa: PLC0415
+
+    results = as_json(results_of(analysis, context).model_dump(mode="json")).encode()
+    return {**dict.fromkeys(POSSIBLE_FILES), **build_report(analysis, context), "results.json": results}
+
+
+def as_json(content: Mapping[str, Any]) -> str:
+    return json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+
+
+def write_files(folder: Path, files: Mapping[str, bytes | None]) -> None:
+    """A file that is None is removed, so that nothing of an earlier run passes for this one's. Other files stay."""
+    for name, content in files.items():
+        if content is None:
+            (folder / name).unlink(missing_ok=True)
+        else:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
