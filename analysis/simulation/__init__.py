@@ -3,6 +3,7 @@
 from analysis.simulation.items import AI_SEPARATION, Items
 from analysis.simulation.misleading import MISLEADING
 from analysis.simulation.people import POPULATIONS, Person, Population
+from analysis.simulation.situations import Situation
 from analysis.simulation.studies import best_sigmoid, simulate_trials, true_gain
 
 __all__ = [
@@ -12,6 +13,7 @@ __all__ = [
     "Items",
     "Person",
     "Population",
+    "Situation",
     "best_sigmoid",
     "simulate_trials",
     "true_gain",

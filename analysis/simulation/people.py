@@ -1,8 +1,8 @@
 """Simulated people: how they answer alone, and how they use advice."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -10,6 +10,7 @@ from numpy.random import Generator
 from analysis.data.scale import Floats, hundredths
 from analysis.policies.kinds import evidence
 from analysis.simulation.items import Items
+from analysis.simulation.situations import Situation
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Population:
     slider_step: float = 0.01
     jumps_to_end: float = 0.0  # share of moves that go to an end of the slider
     copies_advice: float = 0.0  # share of moves that land on the advice
+    reacts: bool = True  # to the source, explanation, timing and feedback of a situation
 
     def person(self, rng: Generator, shape: tuple[int, ...] | None = None) -> "Person":
         """Draw one person or, given a shape, an array of them."""
@@ -85,6 +87,34 @@ class Person:
         moved = np.where(1 - habit < population.copies_advice, read, moved)
         return self._on_slider(np.where(luck < 1 / (1 + np.exp(-urge)), moved, first))
 
+    def reacting_to(self, situation: Situation) -> Self:
+        return replace(self, readiness=self.readiness + situation.pull) if self.population.reacts else self
+
+    def first_choice(self, label: int, options: int, rng: Generator) -> tuple[int, float]:
+        """An option, and a confidence from 0 (a guess) to 1."""
+        impressions = rng.normal(2 * self.skill * (np.arange(options) == label), 1)
+        best, runner_up = np.argsort(-impressions)[:2]
+        return int(best), float(np.tanh(self.boldness * 1.5 * (impressions[best] - impressions[runner_up])))
+
+    def second_choice(
+        self, first: int, confidence: float, advice: int, shown: float, rng: Generator
+    ) -> tuple[int, float]:
+        """The person weighs their own pick against the advice's, as if those were the ends of a slider."""
+        leaning = float(self.second_answer(confidence if first == advice else -confidence, shown, rng))
+        return (advice if leaning > 0 else first), abs(leaning)
+
+    def first_estimate(self, truth: float, span: float, rng: Generator) -> float:
+        """The errors have heavy tails, as people's do."""
+        return float(truth + span * 0.04 / self.skill * rng.standard_t(3))
+
+    def second_estimate(self, first: float, advice: float, rng: Generator) -> float:
+        reconsiders = rng.random() < 1 / (1 + np.exp(-self.readiness - 0.8))
+        return float(first + reconsiders * rng.normal(self.weight, 0.15) * (advice - first))
+
+    def rating(self, rng: Generator) -> float:
+        """An answer from 0 to 1 to a question about the advice. Those who are open to it rate it highly."""
+        return float(1 / (1 + np.exp(-0.6 * self.readiness - rng.normal(0, 0.5))))
+
     def _on_slider(self, answer: Floats) -> Any:
         step = self.population.slider_step
         return hundredths(np.clip(np.rint(answer / step) * step, -1, 1)) / 100
@@ -94,5 +124,6 @@ POPULATIONS = {
     "under-use": Population(),
     "over-use": Population(readiness=0.5, weight=0.8, credulity=2.1),
     "ignore-confidence": Population(reads_confidence=False),
+    "indifferent": Population(reacts=False, reads_confidence=False),
     "random": Population(moves_at_random=True),
 }

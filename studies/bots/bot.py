@@ -20,12 +20,15 @@ HEADING = re.compile(r"<h1[^>]*>([^<]*)<")
 class Bot:
     def __init__(self, design: Design, population: Population, seed: list[int]) -> None:
         self.pages = {page.name: page for page in protocol_of(design).pages}
-        self.person = population.person(np.random.default_rng(seed))
-        self.simulated = SimulatedPerson(design, self.person, seed)
+        rng = np.random.default_rng(seed)
+        self.person = population.person(rng)
+        self.simulated = SimulatedPerson(design, self.person, seed, rng)
         self.platform_id, self.submission_id = secrets.token_hex(12), secrets.token_hex(12)
         self.acknowledged: list[TrialAnswer] = []
         self.finished = False
         self.last_heading = ""
+        # How long the page asks for, before the last reply is sent.
+        self.wait_seconds = 0.0
         self._sent: TrialAnswer | None = None
         self._step = -1
 
@@ -39,5 +42,5 @@ class Bot:
         if self._sent:
             self.acknowledged.append(self._sent)
         self._step = int(step[1])
-        form, self._sent = self.pages[page[1]].simulate(self.simulated, html)
+        form, self._sent, self.wait_seconds = self.pages[page[1]].simulate(self.simulated, html)
         return {"step": self._step} | form

@@ -45,6 +45,7 @@ def run_bots(
         with closing(Visit(url, key)) as visit:
             path, html = visit.fetch(f"{entry}?{urlencode(list(ids))}")
             while form := bot.reply(html):
+                time.sleep(bot.wait_seconds)
                 path, html = visit.fetch(path, urlencode(form))
         on_done(bot)
         return bot

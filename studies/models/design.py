@@ -132,7 +132,7 @@ class Item(models.Model):
     # By column, in the form that `advice_in` describes. It holds every column but the slider's own `advice`.
     other_advice = models.JSONField(default=dict, blank=True)
     # By column: a text; a list of spans of `text`; pairs of a field's name and its importance, from -1 to 1 and
-    # positive toward option 1 (or toward the advice, in the other formats); or the name of a stored image.
+    # positive toward option 1, the advised choice or a higher estimate; or the name of a stored image.
     explanations = models.JSONField(default=dict, blank=True)
     # The other columns of the items table, as text.
     extra = models.JSONField(default=dict, blank=True)
@@ -174,6 +174,11 @@ class Item(models.Model):
     @property
     def is_practice(self) -> bool:
         return self.role == ItemRole.PRACTICE
+
+    @property
+    def is_generated(self) -> bool:
+        """Made up by HACAL, so that a starting design can be previewed."""
+        return bool(self.extra.get("generated") == "yes")
 
     @property
     def choices(self) -> list[str]:

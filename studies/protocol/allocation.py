@@ -72,6 +72,12 @@ class Allocation:
         """No item is in two of them, so nobody sees one twice."""
         return self._pools[first]
 
+    def items_of(self, arm: Condition) -> list[Item]:
+        """The items that trials in this arm may show."""
+        pools = self._pools.get(arm, {})
+        own = {slot.pool for slot in self.slots(arm) if slot.arm is arm} if pools else set()
+        return [item for pool, items in pools.items() if pool in own for item in items]
+
     @cached_property
     def sizes(self) -> dict[str, int]:
         """The trials in each slot of a block, by the block's name. They are the same in every arm."""

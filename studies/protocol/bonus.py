@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 
 from studies.models import Study
 from studies.models.study import BonusRule
+from studies.protocol.conditions.condition import Condition
+from studies.protocol.formats.base import AnswerFormat, Row, Which
+from studies.protocol.formats.by_name import format_of
 from studies.protocol.money import money
-
-Answers = tuple[int, int, int | None]
 
 
 def rule_in_force(study: Study) -> str:
@@ -25,54 +26,56 @@ def pays_bonus(study: Study) -> bool:
     return rule_in_force(study) != BonusRule.NONE
 
 
-def bonus_cents(study: Study, trials: Sequence[Answers]) -> int:
-    """Each trial is its label and its two answers, in hundredths. Half a cent rounds up."""
-    rule = rule_in_force(study)
-    scored = {BonusRule.FIRST_ANSWER.value: [0], BonusRule.SECOND_ANSWER.value: [1], BonusRule.PROPER.value: [0, 1]}
-    toward_truth = [
-        answer * (2 * label - 1)
-        for label, *answers in trials
-        for which in scored.get(rule, [])
-        if (answer := answers[which]) is not None
+def bonus_cents(study: Study, trials: Sequence[Row]) -> int:
+    """Takes the finished trials that count, with the columns of the study's answer format."""
+    rule, answer_format = rule_in_force(study), format_of(study)
+    points = [
+        answer_format.points(trial, which, proper=rule == BonusRule.PROPER)
+        for trial in trials
+        for which in _scored(trial, rule, answer_format)
     ]
-    if not toward_truth:
-        return 0
-    if rule == BonusRule.PROPER:
-        # One minus the Brier score. A threshold would reward gambling, so there is none.
-        score = 1 - Fraction(sum((100 - answer) ** 2 for answer in toward_truth), 200**2 * len(toward_truth))
-    else:
-        score = Fraction(sum(toward_truth), 100 * len(toward_truth))
-        if score < Fraction(str(study.bonus_threshold)):
-            return 0
-    return math.floor(score * study.bonus_max_cents + Fraction(1, 2))
+    return _cents_for(study, sum(points, Fraction(0)) / len(points)) if points else 0
 
 
-def bonus_rule(study: Study) -> list[str]:
-    """The rule in force, as participants are told it."""
-    rule, most = rule_in_force(study), money(study.bonus_max_cents, study.currency)
-    threshold = round(study.bonus_threshold * 100)
-    if rule == BonusRule.PROPER:
-        scored = _("Both of your answers to each question are scored, before and after the advice.")
-        scale = _(
-            "An answer scores 100 points if you are certain and right, 75 in the middle, and 0 if you are certain "
-            "and wrong. You can expect the most points by showing exactly how sure you are."
-        )
-        answer, points = 20, 84
-    else:
-        if rule == BonusRule.FIRST_ANSWER:
-            scored = _("Only your first answer to each question is scored: the one that you give before the advice.")
-        else:
-            scored = _("Only your final answer to each question is scored: the one that you give after the advice.")
-        scale = _(
-            "An answer scores 100 points if you are certain and right, 0 in the middle, and minus 100 if you are "
-            "certain and wrong. Places between score in proportion."
-        )
-        answer = points = max(50, threshold)
+def bonus_rule(study: Study, arms: Sequence[Condition]) -> list[str]:
+    """The rule in force, as it is told to someone who meets these arms."""
+    rule, threshold = rule_in_force(study), round(study.bonus_threshold * 100)
+    scored = {
+        BonusRule.PROPER.value: _("Both of your answers to each question are scored, before and after the advice."),
+        BonusRule.FIRST_ANSWER.value: _(
+            "Only your first answer to each question is scored: the one that you give before the advice."
+        ),
+        BonusRule.SECOND_ANSWER.value: _(
+            "Only your final answer to each question is scored: the one that you give after the advice."
+        ),
+    }
+    answers_twice = [arm.has_first_answer for arm in arms]
+    sentences = [scored.get(rule, "")] if any(answers_twice) else []
+    if any(answers_twice) and not all(answers_twice):
+        sentences.append(_("Where you answer a question only once, that answer is scored."))
+    sentences.append(format_of(study).scoring(proper=rule == BonusRule.PROPER))
     # Work the example out with the code that pays, so that the two cannot disagree.
-    amount = money(bonus_cents(study, [(1, answer, answer)]), study.currency)
+    points = 84 if rule == BonusRule.PROPER else max(50, threshold)
+    most, amount = (
+        money(cents, study.currency) for cents in (study.bonus_max_cents, _cents_for(study, Fraction(points, 100)))
+    )
     pay = _("Your bonus is your average score, as a percentage of {most}. An average of {points} earns {amount}.")
-    sentences = [scored] if study.gives_advice else []
-    sentences += [scale, pay.format(most=most, points=points, amount=amount)]
+    sentences.append(pay.format(most=most, points=points, amount=amount))
     if rule != BonusRule.PROPER:
         sentences.append(_("An average below {} earns no bonus.").format(threshold))
     return sentences
+
+
+def _scored(trial: Row, rule: str, answer_format: AnswerFormat) -> list[Which]:
+    """A trial with one answer has that one scored, under any rule."""
+    both: tuple[Which, Which] = (1, 2)
+    given = [which for which in both if answer_format.has_answer(trial, which)]
+    by_rule = {BonusRule.FIRST_ANSWER.value: given[:1], BonusRule.SECOND_ANSWER.value: given[-1:]}
+    return given if rule == BonusRule.PROPER else by_rule.get(rule, [])
+
+
+def _cents_for(study: Study, score: Fraction) -> int:
+    """Half a cent rounds up. A threshold would reward gambling, so the proper rule has none."""
+    if rule_in_force(study) != BonusRule.PROPER and score < Fraction(str(study.bonus_threshold)):
+        return 0
+    return math.floor(score * study.bonus_max_cents + Fraction(1, 2))

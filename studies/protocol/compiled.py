@@ -1,35 +1,25 @@
 """A study's settings, arms, items and texts, read once and made ready for its steps to use."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from hashlib import sha256
-from typing import Self
 
 from django.utils.translation import gettext as _
 
-from analysis.policies.kinds import Policy, parse_policy
 from studies.models import Arm, Item, Study
-from studies.models.conditions import AdviceSource
-from studies.models.design import ItemRole, StimulusKind
+from studies.protocol.allocation import Allocation
 from studies.protocol.bonus import pays_bonus
+from studies.protocol.conditions.briefing import Briefing, about_feedback, adviser, briefing, shared
+from studies.protocol.conditions.condition import Condition
+from studies.protocol.formats.base import AnswerFormat
+from studies.protocol.formats.by_name import format_of
 from studies.protocol.money import money
-from studies.protocol.texts import render_texts
+from studies.protocol.plan import Plan
+from studies.protocol.questions.typed_numbers import percentage
+from studies.protocol.texts import TEXTS, render_markdown
 
-
-@dataclass(frozen=True, eq=False)
-class Condition:
-    """What an arm does to the people in it, with its policy parsed."""
-
-    name: str
-    policy: Policy
-    weight: int
-    noise: float
-    explores: bool
-
-    @classmethod
-    def of(cls, arm: Arm) -> Self:
-        assert arm.policy is not None, "An arm of imported trials cannot be run."
-        return cls(arm.name, parse_policy(arm.policy), arm.weight, arm.noise, arm.explores)
+Arms = tuple[Condition, ...]
 
 
 @dataclass(frozen=True)
@@ -40,85 +30,120 @@ class ShownItem:
     key: str
     question: str
     image_url: str = ""
-
-    @property
-    def advice(self) -> float:
-        """Only a draft can lack advice, and its preview then shows the midpoint."""
-        return self.item.advice or 0.0
+    # The address of each image that explains advice, by its column. None can be worked out from `key`.
+    explanation_urls: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
     study: Study
+    format: AnswerFormat
+    allocation: Allocation
     # By the arm's primary key.
     arms: dict[int, Condition]
-    # The pool that trials are drawn from, by name and in a fixed order.
+    # Every item that a block may show, by name and in a fixed order.
     items: dict[str, ShownItem]
-    practice: ShownItem
-    # By `ShownItem.key`.
-    images: dict[str, Item]
-    trials: int
-    texts: dict[str, str]
+    practice: ShownItem | None
+    # The name of each stored image, by the key in its address.
+    images: dict[str, str]
     keeps_out: list[int]
     # Changes whenever a run that began earlier could not go on.
     key: str
 
-    @property
+    @cached_property
     def can_run(self) -> bool:
-        return bool(self.items and self.arms)
+        return all(self.allocation.sizes.values())
+
+    @cached_property
+    def trials(self) -> int:
+        """How many questions a person is asked in all the blocks, with training and attention checks."""
+        blocks = self.allocation.plan.blocks
+        checks = min(sum(block.attention_trials for block in blocks), len(self.allocation.attention_items))
+        return sum(map(self.allocation.trials_in, blocks)) + checks
+
+    @cached_property
+    def deals_items(self) -> bool:
+        """Whether it matters which items a person gets, or in which block or arm they get each."""
+        allocation = self.allocation
+        return any(
+            len(allocation.slots(arm)) > 1
+            or sum(allocation.sizes.values()) < sum(map(len, allocation.pools(arm).values()))
+            for arm in allocation.arms
+        )
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """For the pages that people of any arm may see."""
+        return {key: self.text(key, self.arms_with(None) if key == "finished" else self._all_arms) for key in TEXTS}
 
     @property
-    def deals_items(self) -> bool:
-        """Whether each person sees only part of the pool."""
-        return self.trials < len(self.items)
+    def _all_arms(self) -> Arms:
+        return tuple(self.arms.values()) or self.arms_with(None)
+
+    def arms_with(self, first: Condition | None) -> Arms:
+        """The arms that someone meets. People are told the same until they have an arm, so any will do before then."""
+        first = first or next(iter(self.arms.values()), None)
+        return tuple(self.allocation.arms_with(first)) if first else (Condition.of(Arm(), self.study),)
+
+    def briefing(self, arm: Condition) -> Briefing:
+        return briefing(arm, self.format.about_marker())
+
+    def text(self, key: str, arms: Arms) -> str:
+        """One of `TEXTS` as safe HTML, for someone who meets these arms."""
+        return self.markdown(self.study.texts.get(key) or str(TEXTS[key].default), arms)
+
+    def markdown(self, text: str, arms: Arms) -> str:
+        study, advising = self.study, [arm for arm in arms if arm.gives_advice]
+        common = shared([self.briefing(arm) for arm in advising or arms])
+        timings = {block.feedback_in(arm, study) for block in self.allocation.plan.blocks for arm in arms}
+        sentences = {
+            "how_to_answer": self.format.how_to_answer(),
+            "feedback": about_feedback(timings),
+            "how_shown": common.how_shown,
+            "final_answer": common.final_answer,
+        }
+        accuracies = [arm.stated_accuracy for arm in advising if arm.stated_accuracy] or [study.stated_accuracy]
+        values = {
+            "title": study.title,
+            "contact": study.contact,
+            "trials": str(self.trials),
+            "minutes": str(study.expected_minutes),
+            "pay": money(study.base_pay_cents, study.currency),
+            "adviser": _either(adviser(arm.source) for arm in advising or arms),
+            "accuracy": _either(map(percentage, accuracies)),
+        }
+        return render_markdown(text, sentences, values)
 
 
-def compile_design(study: Study, arms: Sequence[Arm], items: Sequence[ShownItem], keeps_out: list[int]) -> Design:
-    items = [shown for shown in items if not shown.item.is_kept_back]
-    conditions = {arm.pk: Condition.of(arm) for arm in arms if arm.policy}
+def compile_design(
+    study: Study,
+    plan: Plan,
+    arms: Mapping[int, Arm],
+    items: Sequence[ShownItem],
+    images: dict[str, str],
+    keeps_out: list[int],
+) -> Design:
+    answer_format = format_of(study)
+    items = [shown for shown in items if not shown.item.is_kept_back and answer_format.fits(shown.item)]
+    conditions = {key: Condition.of(arm, study) for key, arm in arms.items() if arm.policy}
     pool = {shown.item.name: shown for shown in items if not shown.item.is_practice}
-    trials = trials_each(study, len(pool))
-    item_facts = [(shown.key, shown.item.name, shown.item.label, shown.advice) for shown in items]
-    structure = (study.protocol, study.gives_advice, pays_bonus(study), conditions, item_facts, list(pool), trials)
-    placeholders = {
-        "title": study.title,
-        "contact": study.contact,
-        "trials": str(trials),
-        "minutes": str(study.expected_minutes),
-        "pay": money(study.base_pay_cents, study.currency),
-        "adviser": adviser(study),
-        "accuracy": f"{study.stated_accuracy}%",
-    }
-    return Design(
-        study=study,
-        arms=conditions,
-        items=pool,
-        practice=next((shown for shown in items if shown.item.is_practice), None) or _stock_practice(),
-        images={shown.key: shown.item for shown in items if shown.image_url},
-        trials=trials,
-        texts=render_texts(study.texts, placeholders),
-        keeps_out=keeps_out,
-        key=sha256(repr(structure).encode()).hexdigest()[:32],
-    )
+    allocation = Allocation(study, plan, list(conditions.values()), [shown.item for shown in pool.values()])
+    practice = next((shown for shown in items if shown.item.is_practice), None)
+    if practice is None and (stock := answer_format.stock_item(items[0].item if items else Item())):
+        practice = ShownItem(stock, "practice", stock.question)
+    facts = [(shown.key, *(getattr(shown.item, name) for name in _ITEM_FACTS)) for shown in items]
+    structure = (study.protocol, study.gives_advice, pays_bonus(study), conditions, facts, allocation.sizes)
+    key = sha256(repr(structure).encode()).hexdigest()[:32]
+    return Design(study, answer_format, allocation, conditions, pool, practice, images, keeps_out, key)
+
+
+_ITEM_FACTS = ("name", "role", "group", "options", "label", "truth", "advice", "other_advice")
 
 
 def trials_each(study: Study, pool: int) -> int:
-    """How many trials a person does. Nobody sees an item twice, so a small pool lowers the number."""
+    """How many trials a person does in a study of one block. Nobody sees an item twice."""
     return min(study.trials_per_participant or pool, pool)
 
 
-def adviser(study: Study) -> str:
-    return _("other people") if study.advice_source == AdviceSource.PEOPLE else _("an AI")
-
-
-def _stock_practice() -> ShownItem:
-    item = Item(
-        kind=StimulusKind.TEXT,
-        text=_("One wait lasts a million seconds. Another lasts ten days."),
-        option_0=_("Ten days"),
-        option_1=_("A million seconds"),
-        label=1,
-        advice=0.5,
-        role=ItemRole.PRACTICE,
-    )
-    return ShownItem(item, "practice", _("Which is longer?"))
+def _either(phrases: Iterable[str]) -> str:
+    return _(" or ").join(dict.fromkeys(phrases))

@@ -1,6 +1,6 @@
 """What a study must own up to. The checklist asks for ethics approval of it, and the debrief tells participants."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,8 +9,12 @@ from django.utils.functional import Promise
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from studies.protocol.compiled import Condition, Design, adviser
+from studies.models import Study
+from studies.protocol.compiled import Arms, Design
+from studies.protocol.conditions.briefing import adviser
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.item_summary import summarise_items
+from studies.protocol.questions.typed_numbers import percentage
 
 
 @dataclass(frozen=True)
@@ -21,18 +25,12 @@ class Disclosure:
     debrief: str | Promise
 
 
-@lru_cache(maxsize=128)
-def can_change_sides(arm: Condition) -> bool:
-    """Whether the shown advice can be right more or less often than the advice itself."""
-    return arm.noise > 0 or arm.policy.changes_sides
-
-
 DISCLOSURES = [
     Disclosure(
         lambda arm: arm.policy.alters_confidence,
         "altering the AI's confidence",
         gettext_lazy(
-            "We altered the confidence of the advice that you saw. The marker did not always show how sure the "
+            "We altered the confidence of the advice that you saw. It did not always show how sure the "
             "advice really was: it could look surer, or less sure. We did this to learn which way of showing "
             "advice helps people most."
         ),
@@ -40,19 +38,19 @@ DISCLOSURES = [
     Disclosure(
         lambda arm: arm.policy.needs_first_answer,
         "altering the AI's confidence",
-        gettext_lazy("Where the marker appeared also depended on your own first answer."),
+        gettext_lazy("How sure it looked also depended on your own first answer."),
     ),
     Disclosure(
         lambda arm: arm.policy.changes_sides,
         "showing the advice on the side that the AI did not favour",
-        gettext_lazy("The marker could even change sides, and point to the answer that the advice did not favour."),
+        gettext_lazy("It could even change sides, and point to the answer that the advice did not really favour."),
     ),
     Disclosure(
         lambda arm: arm.noise > 0,
         "adding noise to the advice, which can change its side",
         gettext_lazy(
-            "On about half of the questions we altered the confidence at random, by moving the marker left or "
-            "right. That could even put it on the other side."
+            "On about half of the questions we altered the confidence at random, by moving the advice toward one "
+            "answer or the other. That could even put it on the other side."
         ),
     ),
     Disclosure(
@@ -64,48 +62,79 @@ DISCLOSURES = [
             "answer it favoured. We did this to learn how the confidence that is shown affects people's answers."
         ),
     ),
+    Disclosure(
+        lambda arm: arm.withhold in ("unsure", "sure"),
+        "withholding advice by the AI's confidence",
+        gettext_lazy("There was advice for every question. Whether we showed it to you depended on how sure it was."),
+    ),
+    Disclosure(
+        lambda arm: arm.withhold in ("agrees", "disagrees"),
+        "withholding advice by the person's first answer",
+        gettext_lazy(
+            "There was advice for every question. Whether we showed it to you depended on whether it agreed with "
+            "your first answer."
+        ),
+    ),
+    Disclosure(
+        lambda arm: arm.wait_seconds > 0,
+        "making people wait for advice that is ready",
+        gettext_lazy("The advice was ready at once. We added the wait, to learn whether time to think helps."),
+    ),
 ]
 
 
-def practices_to_approve(arms: Iterable[Condition]) -> list[str]:
-    return list(dict.fromkeys(each.practice for arm in arms for each in DISCLOSURES if each.applies(arm)))
+def practices_to_approve(study: Study, arms: Sequence[Condition]) -> list[str]:
+    practices = [each.practice for arm in arms for each in DISCLOSURES if each.applies(arm)]
+    advising = [arm for arm in arms if arm.gives_advice]
+    if any(arm.source != study.advice_source for arm in advising):
+        practices.append("misstating the source of the advice")
+    if len({(arm.stated_accuracy, arm.advice_column) for arm in advising if arm.stated_accuracy}) > len(
+        {arm.advice_column for arm in advising}
+    ):
+        practices.append("misstating the accuracy of the advice")
+    return list(dict.fromkeys(practices))
 
 
 class Exposure(NamedTuple):
     """What one person was told and shown, which is all that their debrief has to put right."""
 
-    # Whether they read the stated source and accuracy.
-    was_told: bool = True
-    # Their arm, if they saw any advice in it.
-    arm: Condition | None = None
+    # The arms whose stated source and accuracy they read.
+    told: Arms = ()
+    # The arms in which they saw advice.
+    advised: Arms = ()
     # The share of their shown advice that was right, in words such as "75%", if it is known.
     shown_accuracy: str = ""
+
+
+def changes_accuracy(arm: Condition) -> bool:
+    """Whether the shown advice can be right more or less often than the advice itself."""
+    return arm.can_change_sides or arm.withhold != "none"
 
 
 @lru_cache(maxsize=128)
 def debrief_sentences(design: Design, exposure: Exposure) -> list[str]:
     """Everything that the person was shown or told that was not so. Staff cannot edit these."""
-    study, arm = design.study, exposure.arm
-    if not study.gives_advice:
-        return []
-    sentences = [str(each.debrief) for each in DISCLOSURES if arm and each.applies(arm)]
-    if not exposure.was_told:
-        return sentences
-    if study.true_source:
-        sentence = _("We told you that the advice came from {}. In fact, it was {}.")
-        sentences.append(sentence.format(adviser(study), study.true_source.rstrip(".")))
-    if correction := _true_accuracy(design, exposure):
-        told = _("We told you that the advice is right about {} of the time.").format(f"{study.stated_accuracy}%")
-        sentences.append(f"{told} {correction}")
-    return sentences
+    study = design.study
+    sentences = [str(each.debrief) for each in DISCLOSURES if any(map(each.applies, exposure.advised))]
+    told = [arm for arm in exposure.told if arm.gives_advice]
+    for arm in told:
+        if study.true_source or arm.source != study.advice_source:
+            truth = study.true_source.rstrip(".") or adviser(study.advice_source)
+            sentence = _("We told you that the advice came from {}. In fact, it was {}.")
+            sentences.append(sentence.format(adviser(arm.source), truth))
+    for arm in told:
+        if arm.stated_accuracy and (correction := _true_accuracy(design, arm, exposure)):
+            stated = _("We told you that the advice is right about {} of the time.")
+            sentences.append(f"{stated.format(percentage(arm.stated_accuracy))} {correction}")
+    return list(dict.fromkeys(sentences))
 
 
-def _true_accuracy(design: Design, exposure: Exposure) -> str:
-    if exposure.arm and can_change_sides(exposure.arm):
+def _true_accuracy(design: Design, arm: Condition, exposure: Exposure) -> str:
+    if arm in exposure.advised and changes_accuracy(arm):
         if exposure.shown_accuracy:
             return _("As we showed it to you, it was right {} of the time.").format(exposure.shown_accuracy)
         return _("As we showed it to you, it may have been right more often than that, or less.")
-    accuracy = summarise_items(shown.item for shown in design.items.values()).accuracy
-    if accuracy is None or round(100 * accuracy) == design.study.stated_accuracy:
+    accuracy = summarise_items(design.allocation.items_of(arm), arm.advice_column).accuracy
+    if accuracy is None or round(100 * accuracy) == arm.stated_accuracy:
         return ""
-    return _("On our questions, the true figure is {}.").format(f"{accuracy:.0%}")
+    return _("On our questions, the true figure is {}.").format(percentage(round(100 * accuracy)))

@@ -1,7 +1,7 @@
 """The label balance of a set of items, and the accuracy and calibration of their advice."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from analysis.data.scale import probability
 from analysis.stats.item_pool import items_needed, what_items_allow
 from analysis.stats.measures import CALIBRATION_BINS, accuracy, calibration_bin, ece, mean
 from studies.models import Item
+from studies.models.design import ItemRole
 
 
 @dataclass(frozen=True)
@@ -22,15 +23,15 @@ class ConfidenceBand:
 
 @dataclass(frozen=True)
 class ItemSummary:
+    count: int
+    # How many of the slider's items have each label.
     labels: tuple[int, int]
     accuracy: float | None
     ece: float | None
     bands: list[ConfidenceBand]
     kept_back: int
-
-    @property
-    def count(self) -> int:
-        return sum(self.labels)
+    # The mean absolute error of advice that is an estimate.
+    error: float | None = None
 
     @property
     def allows(self) -> str:
@@ -42,12 +43,20 @@ class ItemSummary:
         return self.count >= items_needed()
 
 
-def summarise_items(items: Iterable[Item]) -> ItemSummary:
-    """Describe the items that trials show, which leaves out the practice item and those kept back."""
-    pool = [item for item in items if not item.is_practice]
+def summarise_items(items: Iterable[Item], column: str = "") -> ItemSummary:
+    """Describe the items that scored trials show, and their advice in one column."""
+    pool = [item for item in items if item.role == ItemRole.TEST]
     scored = [item for item in pool if not item.is_kept_back]
+    advised = [(advice, item) for item in scored if (advice := item.advice_in(column)) is not None]
+    summary = ItemSummary(len(scored), (0, 0), None, None, [], len(pool) - len(scored))
+    if any(item.truth is not None for item in scored):
+        errors = [abs(advice["estimate"] - item.truth) for advice, item in advised if item.truth is not None]
+        return replace(summary, error=mean(np.array(errors)))
+    if any(item.options for item in scored):
+        hits = [advice["option"] == item.label for advice, item in advised if item.options]
+        return replace(summary, accuracy=mean(np.array(hits, dtype=float)))
     ones = sum(item.label == 1 for item in scored)
-    advice, label = np.array([(item.advice, item.label) for item in scored if item.advice is not None]).reshape(-1, 2).T
+    advice, label = np.array([(advice, item.label) for advice, item in advised]).reshape(-1, 2).T
     right, confidence, bins = accuracy(advice, label), probability(np.abs(advice)), calibration_bin(advice)
     bands = [
         ConfidenceBand(
@@ -59,4 +68,6 @@ def summarise_items(items: Iterable[Item]) -> ItemSummary:
         )
         for index in np.unique(bins)
     ]
-    return ItemSummary((len(scored) - ones, ones), mean(right), ece(advice, label), bands, len(pool) - len(scored))
+    return replace(
+        summary, labels=(len(scored) - ones, ones), accuracy=mean(right), ece=ece(advice, label), bands=bands
+    )

@@ -4,6 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from studies.models import Study
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.settings import ChoiceSettings, EstimateSettings
 from studies.protocol.questions.own import Label, Markdown, Name, OwnQuestion, Stored
 
@@ -35,6 +37,10 @@ class Block(Stored):
         if self.question and (self.question.expected or self.question.grid or self.question.scale):
             raise ValueError("The question after each trial cannot be a check, or part of a grid or a scale")
         return self
+
+    def feedback_in(self, arm: Condition, study: Study) -> str:
+        # Norms must come from people who have learnt nothing of the answers.
+        return (self.feedback or str(arm.feedback)) if study.gives_advice else "none"
 
 
 class Plan(Stored):

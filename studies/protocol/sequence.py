@@ -4,7 +4,7 @@ The cursor is a page's name and a step within that page, so that adding steps to
 """
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from django.utils import timezone
 
@@ -13,7 +13,7 @@ from studies.models.participant import State
 from studies.protocol.compiled import Design
 from studies.protocol.run import Assignment, Run
 from studies.protocol.spec import FINISHED, Protocol, parse_protocol
-from studies.protocol.step import NewTrial, Outcome, Page, Step
+from studies.protocol.step import Outcome, Page, Step
 
 Cursor = tuple[str, int]
 
@@ -23,6 +23,8 @@ class PlacedStep(NamedTuple):
     step: Step
     # None for the last step.
     following: Cursor | None
+    # Whether someone at this step has done all the work that they are paid for.
+    is_paid: bool
 
 
 def pages_of(study: Study) -> list[Page]:
@@ -30,22 +32,39 @@ def pages_of(study: Study) -> list[Page]:
     return [page for page in parse_protocol(study.protocol).pages if page.applies(study)]
 
 
-@lru_cache(maxsize=32)
 def protocol_of(design: Design) -> Protocol:
-    return parse_protocol(design.study.protocol)
+    return cast(Protocol, design.allocation.plan)
 
 
 @lru_cache(maxsize=1024)
 def compile_steps(design: Design, assignment: Assignment) -> dict[Cursor, PlacedStep]:
     """Every step for someone with this assignment, in order."""
-    steps = {
-        (page.name, number): (page, step)
-        for page in protocol_of(design).pages
-        if page.applies(design.study)
+    steps = [
+        ((page.name, number), page, step, is_paid or step.after_task)
+        for page, is_paid in _pages(design)
         for number, step in enumerate(page.steps(design, assignment))
+    ]
+    followers = [*(cursor for cursor, *_ in steps[1:]), None]
+    return {
+        cursor: PlacedStep(page, step, following, is_paid)
+        for (cursor, page, step, is_paid), following in zip(steps, followers, strict=True)
     }
-    followers = [*list(steps)[1:], None]
-    return {cursor: PlacedStep(*steps[cursor], after) for cursor, after in zip(steps, followers, strict=True)}
+
+
+@lru_cache(maxsize=32)
+def _pages(design: Design) -> list[tuple[Page, bool]]:
+    protocol = protocol_of(design)
+    return [(page, protocol.follows_task(page.name)) for page in protocol.pages if page.applies(design.study)]
+
+
+@lru_cache(maxsize=32)
+def pages_with_an_arm(design: Design) -> frozenset[str]:
+    """The pages that come after the draw. It is brought forward, if an earlier page would differ between arms."""
+    protocol = protocol_of(design)
+    names = protocol.names[: protocol.names.index(protocol.assign_after) + 1]
+    differing = (page.name for page, _ in _pages(design) if page.name in names and page.differs_by_arm(design))
+    first = next(differing, None)
+    return frozenset(protocol.names[len(names) if first is None else names.index(first) :])
 
 
 def current_step(run: Run) -> PlacedStep:
@@ -57,30 +76,26 @@ def transition(run: Run, outcome: Outcome) -> dict[str, Any]:
     if outcome.ends_as:
         return outcome.participant | {"state": outcome.ends_as}
     cursor = (outcome.back_to, 0) if outcome.back_to else current_step(run).following
+    if cursor and outcome.skips_next:
+        cursor = compile_steps(run.design, run.assignment)[cursor].following
     if cursor is None:
         return outcome.participant | completion()
-    changes = outcome.participant | {"page": cursor[0], "page_step": cursor[1]}
-    # In a norming study, the answer that begins a trial also ends it.
-    if isinstance(outcome.write, NewTrial) and not run.design.study.gives_advice:
-        changes["trials_done"] = run.trials_done + 1
-    return changes
+    return outcome.participant | {"page": cursor[0], "page_step": cursor[1]}
 
 
-def was_told_of_advice(run: Run) -> bool:
-    """Whether the person has met the page that states the source and accuracy of the advice."""
-    pages = protocol_of(run.design).pages
-    # A wrong answer to the check moves the cursor back.
-    reached = [
-        n for n, page in enumerate(pages) if page.name == run.page or (run.check_attempts and page.kind == "check")
-    ]
-    return any(page.kind == "advice" for page in pages[: max(reached, default=len(pages)) + 1])
+def ends_the_task(run: Run, changes: dict[str, Any]) -> bool:
+    """Whether these changes take the person past their last trial."""
+    steps = compile_steps(run.design, run.assignment)
+    reached = steps.get((changes.get("page", ""), changes.get("page_step", 0)))
+    return reached is not None and reached.is_paid and not steps[run.page, run.page_step].is_paid
 
 
-def has_seen_advice(run: Run) -> bool:
-    """Advice first appears at the second step of the first page that needs an arm: the practice, or else the trials."""
-    protocol = protocol_of(run.design)
-    first = next(place for place, page in enumerate(protocol.pages) if page.needs_arm)
-    return run.page == FINISHED or run.page in protocol.names[first + (run.page_step == 0) :]
+def has_done_the_task(run: Run) -> bool:
+    """Feedback or a question may follow the last trial in its block. Whoever leaves there has still done the work."""
+    if protocol_of(run.design).follows_task(run.page):
+        return True
+    placed = compile_steps(run.design, run.assignment).get((run.page, run.page_step)) if run.design.can_run else None
+    return placed is not None and placed.is_paid
 
 
 def completion() -> dict[str, Any]:

@@ -8,6 +8,7 @@ from studies.models.conditions import ADVICE_COLUMN, Display, Withhold
 from studies.models.design import ItemRole
 from studies.protocol.allocation import Allocation, Slot
 from studies.protocol.conditions.condition import Condition
+from studies.protocol.formats.by_name import format_of
 from studies.protocol.plan import Plan
 from studies.protocol.spec import parse_protocol
 
@@ -39,8 +40,8 @@ def arm_shortfalls(allocation: Allocation) -> list[str]:
 
 def item_shortfalls(allocation: Allocation) -> list[str]:
     """Each completes "The study needs ...". Items without the main advice have a line of their own in the checklist."""
-    plan = allocation.plan
-    if misfits := [item for item in allocation.items if not _fits(item, plan)]:
+    plan, fits = allocation.plan, format_of(allocation.study).fits
+    if misfits := [item for item in allocation.items if not fits(item)]:
         return [f"items that suit its answer format, the {plan.answer_format}. {_these(misfits)} not"]
     lacking = []
     for first in allocation.arms:
@@ -54,10 +55,13 @@ def item_shortfalls(allocation: Allocation) -> list[str]:
     return list(dict.fromkeys(lacking))
 
 
-def _fits(item: Item, plan: Plan) -> bool:
-    if plan.answer_format == "estimate":
-        return item.truth is not None and plan.estimate.low <= item.truth <= plan.estimate.high
-    return bool(item.options if plan.answer_format == "choice" else item.option_0)
+def lacking_advice(allocation: Allocation) -> list[Item]:
+    """The items that need the main column of advice, and have none there."""
+    advising = [arm for arm in allocation.arms if arm.gives_advice]
+    needed = [item for arm in advising if not arm.advice_column for item in allocation.items_of(arm)]
+    # A validation study will need advice on what is kept back.
+    needed += [item for item in allocation.items if (item.is_practice or item.is_kept_back) and not item.other_advice]
+    return [item for item in needed if item.advice_in("") is None] if advising else []
 
 
 def _too_few(slot: Slot, items: int, blocks: int) -> list[str]:
@@ -72,7 +76,7 @@ def _gaps(arm: Condition, items: list[Item], plan: Plan) -> Iterator[str]:
 
     column = arm.advice_column or ADVICE_COLUMN
     advised: list[tuple[Item, Any]] = [(item, item.advice_in(column)) for item in items]
-    if column != ADVICE_COLUMN:
+    if arm.advice_column:
         yield from gap(f"advice in the column {column!r}", [item for item, advice in advised if advice is None])
     if arm.explained_by:
         unexplained = [item for item in items if not item.explanations.get(arm.explained_by)]

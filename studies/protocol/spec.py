@@ -49,6 +49,12 @@ class Protocol(Plan):
             raise ValueError(f"It needs from 1 to {MAX_BLOCKS} blocks of trials, and the last cannot be training")
         if (kinds[0], kinds[-1]) != ("consent", "debrief"):
             raise ValueError("The consent must be the first page, and the debrief the last")
+        if late := {"instructions", "advice", "bonus"}.intersection(kinds[kinds.index("trials") :]):
+            raise ValueError(f"The page of the kind {min(late)!r} must come before the trials")
+        if "practice" in kinds and "trials" not in kinds[kinds.index("practice") :]:
+            raise ValueError("The practice must come before a block of trials")
+        if "done" in kinds and "trials" in kinds[kinds.index("done") :]:
+            raise ValueError("The page that says that the main task is done must come after the trials")
         if len({*self.names, FINISHED}) <= len(self.pages):
             raise ValueError(f"Each page needs a name of its own, other than {FINISHED!r}")
         if self.assign_after not in self.names:

@@ -2,17 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, ClassVar, NamedTuple
 
-from django.db import models
+from numpy.random import Generator
 
-from analysis.simulation import Person
+from analysis.simulation import Person, Situation
 from studies.models import Study
-from studies.protocol.compiled import Design
+from studies.protocol.compiled import Arms, Design
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.questions.kinds import Form
 from studies.protocol.questions.own import Name, Stored
-from studies.protocol.run import Assignment, Run
+from studies.protocol.run import Assignment, Run, Write
 
 
 @dataclass(slots=True)
@@ -26,25 +28,6 @@ class Screen:
     status: int = 200
 
 
-class NewTrial(NamedTuple):
-    columns: dict[str, Any]
-
-
-class TrialUpdate(NamedTuple):
-    position: int
-    columns: dict[str, Any]
-
-
-class Answers(NamedTuple):
-    """Some columns of a table that has one row for each participant."""
-
-    model: type[models.Model]
-    columns: dict[str, Any]
-
-
-Write = NewTrial | TrialUpdate | Answers
-
-
 @dataclass(slots=True)
 class Outcome:
     """What an answer does. By default it stores nothing and leads to the next step."""
@@ -56,6 +39,7 @@ class Outcome:
     back_to: str = ""
     # The participant's final state, if the answer ends their run early.
     ends_as: str = ""
+    skips_next: bool = False
 
 
 @dataclass
@@ -63,24 +47,50 @@ class SimulatedPerson:
     design: Design
     person: Person
     seed: list[int]
+    # For everything but the answers to trials.
+    rng: Generator
+    # How the advice last came.
+    situation: Situation = field(default_factory=Situation)
 
 
 @dataclass(frozen=True)
 class TrialAnswer:
-    """A trial's answer as it should be stored: `column` is response_1 or response_2, and `value` is in hundredths."""
+    """A trial's answer as it should be stored."""
 
     item: str
     column: str
-    value: int
+    value: float | str
 
 
 class SimulatedReply(NamedTuple):
     form: dict[str, Any]
     trial_answer: TrialAnswer | None = None
+    # How long to wait before sending it.
+    wait_seconds: float = 0
 
 
 class Step(ABC):
     """One screen, and the answer to it."""
+
+    @property
+    def caption(self) -> str:
+        """What the printout calls it."""
+        return ""
+
+    @property
+    def reads(self) -> range:
+        """The positions of the stored trials that must be in `Run.trials`."""
+        return range(0)
+
+    @property
+    def advised_in(self) -> Condition | None:
+        """The arm whose advice it may show."""
+        return None
+
+    @property
+    def after_task(self) -> bool:
+        """Whether it is part of the last block, but comes after all that block's answers."""
+        return False
 
     @abstractmethod
     def screen(self, run: Run) -> Screen: ...
@@ -116,6 +126,10 @@ class Page(Stored, ABC):
     def check_place(self, earlier: Sequence["Page"]) -> None:
         """Raise `ValueError` if the page cannot follow these pages."""
 
+    def differs_by_arm(self, design: Design) -> bool:
+        """Whether people must have their arm before they reach it."""
+        return self.needs_arm
+
     @abstractmethod
     def steps(self, design: Design, assignment: Assignment) -> Sequence[Step]: ...
 
@@ -142,3 +156,52 @@ class SimplePage(Page, Step):
 
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
         yield self.label, self.show(design)
+
+
+class ArmPage(Page, Step):
+    """A page of one step, which follows the person's arm or, where conditions vary within a person, all their arms."""
+
+    @abstractmethod
+    def show(self, design: Design, arms: Arms) -> Screen: ...
+
+    def is_for(self, design: Design, arms: Arms) -> bool:
+        return True
+
+    def version(self, design: Design, arms: Arms) -> Screen:
+        return replace(_versions(design, self, arms))
+
+    def screen(self, run: Run) -> Screen:
+        return self.version(run.design, run.arms)
+
+    def steps(self, design: Design, assignment: Assignment) -> Sequence[Step]:
+        return [self] if self.is_for(design, design.arms_with(assignment.arm)) else []
+
+    def differs_by_arm(self, design: Design) -> bool:
+        screens = [screen for _arm, screen in self._by_arm(design)]
+        return any(screen != screens[0] for screen in screens)
+
+    def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
+        sheets = [(self.label, arm, screen) for arm, screen in self._by_arm(design) if screen]
+        yield from distinct(sheets, len(design.arms))
+
+    def _by_arm(self, design: Design) -> Iterator[tuple[str, Screen | None]]:
+        for first in list(design.arms.values()) or design.arms_with(None):
+            arms = design.arms_with(first if design.arms else None)
+            yield first.name, self.version(design, arms) if self.is_for(design, arms) else None
+
+
+@lru_cache(maxsize=512)
+def _versions(design: Design, page: ArmPage, arms: Arms) -> Screen:
+    """Rendering Markdown costs as much as several answers, so each version of a page is made once."""
+    return page.show(design, arms)
+
+
+def distinct(sheets: Sequence[tuple[str, str, Screen]], arms: int) -> Iterator[tuple[str, Screen]]:
+    """From captions, arms and screens to each screen once. Its caption names its arms, unless they all have it."""
+    for place, (caption, _arm, screen) in enumerate(sheets):
+        if all(screen != earlier for *_, earlier in sheets[:place]):
+            names = list(dict.fromkeys(arm for _caption, arm, same in sheets if same == screen))
+            yield (
+                caption if len(names) >= arms else f"{caption}, in the arm{'s' * (len(names) > 1)} {', '.join(names)}",
+                screen,
+            )

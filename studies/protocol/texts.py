@@ -22,8 +22,12 @@ PLACEHOLDERS = {
     "trials": "the number of trials per participant",
     "minutes": "the expected minutes",
     "pay": "the base pay, with its currency",
-    "adviser": "“an AI” or “other people”",
+    "adviser": "“an AI”, “other people” or “an expert”",
     "accuracy": "the stated accuracy, such as 80%",
+    "how_to_answer": "two paragraphs on the questions and the answer format",
+    "feedback": "a sentence on whether the person will be told how they did",
+    "how_shown": "a sentence on how the person's arm shows confidence",
+    "final_answer": "two sentences on what to do once the advice has come",
 }
 
 
@@ -47,16 +51,8 @@ CONSENT = _(
     "- **What we tell you:** some details are held back until the end, where we explain the study in full.\n\n"
     "By agreeing, you confirm that you are 18 or older and have read this page."
 )
-INSTRUCTIONS = _(
-    "You will see {trials} questions, each with two possible answers. Some are easy and some are hard.\n\n"
-    "Move the slider toward the answer that you think is right. **The further you move it, the surer you are.** "
-    "The middle means that you cannot tell, and either end means that you are certain.\n\n"
-    "Please use your own judgement, and do not look anything up. You will not be told whether you were right."
-)
-ADVICE = _(
-    "The advice appears as a marker on your slider. The further it is from the middle, the surer the advice is.\n\n"
-    "You then give your final answer. **You can keep your first answer or change it,** as you think best."
-)
+INSTRUCTIONS = _("{how_to_answer}\n\nPlease use your own judgement, and do not look anything up. {feedback}")
+ADVICE = "{how_shown}\n\n{final_answer}"
 BONUS = _("Careful answers can earn you a bonus.")
 DONE = _("Thank you. Your answers are saved. A few short questions remain, and then you are finished.")
 DEBRIEF = _(
@@ -85,12 +81,7 @@ def unknown_placeholders(markdown: str) -> list[str]:
     return sorted(set(PLACEHOLDER.findall(markdown)) - set(PLACEHOLDERS))
 
 
-def render_texts(replacements: dict[str, str], values: dict[str, str]) -> dict[str, str]:
-    """Every text as safe HTML. Placeholders are filled in after the Markdown is rendered, so values stay plain text."""
-    return {
-        key: PLACEHOLDER.sub(
-            lambda found: escape(values.get(found[1], found[0])),
-            MARKDOWN.render(replacements.get(key) or str(text.default)),
-        )
-        for key, text in TEXTS.items()
-    }
+def render_markdown(markdown: str, sentences: dict[str, str], values: dict[str, str]) -> str:
+    """Safe HTML. `sentences` are our own Markdown. `values` go in once it is rendered, so that they stay plain text."""
+    whole = PLACEHOLDER.sub(lambda found: sentences.get(found[1], found[0]), markdown)
+    return PLACEHOLDER.sub(lambda found: escape(values.get(found[1], found[0])), MARKDOWN.render(whole))

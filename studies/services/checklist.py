@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.conf import settings
+from django.utils.text import capfirst
 
-from studies.models import Item, Study
+from studies.models import Arm, Item, Study
 from studies.models.study import Recruitment
-from studies.protocol.compiled import Condition
+from studies.protocol.allocation import Allocation
 from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
 from studies.protocol.money import hourly_cents, money
+from studies.protocol.shortfalls import allocation_of, arm_shortfalls, item_shortfalls, lacking_advice
 
 ACCURACY_TOLERANCE = 0.1
 
@@ -29,43 +31,53 @@ class Check:
 
 
 def checklist(study: Study) -> list[Check]:
-    return [*_item_checks(study), *_arm_checks(study), *_participant_checks(study)]
+    arms = list(study.arms.all())
+    allocation = allocation_of(study, arms, summarised_items(study))
+    return [*_item_checks(study, allocation), *_arm_checks(study, arms, allocation), *_participant_checks(study)]
 
 
 def obstacles(study: Study) -> list[str]:
     return [check.text for check in checklist(study) if check.blocks]
 
 
-def _item_checks(study: Study) -> Iterator[Check]:
-    items = summarised_items(study)
-    summary = summarise_items(items)
+def _item_checks(study: Study, allocation: Allocation) -> Iterator[Check]:
+    items, summary = allocation.items, summarise_items(allocation.items)
     yield Check("Items for the trials", summary.count > 0, "lab:items")
-    if 0 < summary.count < (wanted := study.trials_per_participant or 0):
-        text = f"Items for all {wanted:,} trials. There are only enough for each person to do {summary.count:,}."
-        yield Check(text, False, "lab:items", required=False)
-    if study.gives_advice and summary.count:
+    if not study.is_simulated and any(item.is_generated for item in items):
+        yield Check("Items of your own, in place of the generated ones", False, "lab:upload")
+    for lacking in item_shortfalls(allocation) if summary.count else []:
+        yield Check(capfirst(lacking), False, "lab:items")
+    for block in allocation.plan.blocks:
+        if 0 < (possible := allocation.trials_in(block)) < (wanted := allocation.wanted_in(block) or 0):
+            where = f" of the block {block.name!r}" * (len(allocation.plan.blocks) > 1)
+            text = f"Items for all {wanted:,} trials{where}. There are only enough for each person to do {possible:,}."
+            if allocation.vary == "by_trial":
+                text = f"All {wanted:,} trials{where}. With as many in each arm, each person does {possible:,}."
+            yield Check(text, False, "lab:items", required=False)
+    if study.gives_advice and summary.count and study.answer_format == "slider":
         yield Check(f"A large pool of items. {summary.allows}", summary.is_large_enough, "lab:items", required=False)
     asked = bool(study.question or (items and all(item.question for item in items)))
     yield Check("A question to ask in each trial", asked, "lab:settings")
     if study.gives_advice:
-        advised = bool(items) and all(item.advice is not None for item in items)
-        yield Check("Advice on every item", advised, "lab:items")
-    if study.gives_advice and summary.accuracy is not None:
-        yield Check(
-            f"A stated accuracy ({study.stated_accuracy}%) close to the advice's own ({summary.accuracy:.0%})",
-            abs(summary.accuracy - study.stated_accuracy / 100) <= ACCURACY_TOLERANCE,
-            "lab:settings",
-            required=False,
-        )
+        yield Check("Advice on every item", bool(items) and not lacking_advice(allocation), "lab:items")
 
 
-def _arm_checks(study: Study) -> Iterator[Check]:
-    arms = list(study.arms.all())
+def _arm_checks(study: Study, arms: list[Arm], allocation: Allocation) -> Iterator[Check]:
     sound = bool(arms) and all(arm.policy for arm in arms) and (len(arms) == 1 or any(arm.is_baseline for arm in arms))
     yield Check("A policy for every arm, and a baseline", sound, "lab:arms")
-    if study.gives_advice:
-        for practice in practices_to_approve(Condition.of(arm) for arm in arms if arm.policy):
-            yield Check(f"Ethics approval for {practice}", False, "lab:printout", required=False)
+    for lacking in arm_shortfalls(allocation):
+        yield Check(capfirst(lacking), False, "lab:arms")
+    claims = {
+        (arm.stated_accuracy, summarise_items(allocation.items_of(arm), arm.advice_column).accuracy): None
+        for arm in allocation.arms
+        if arm.stated_accuracy
+    }
+    for stated, accuracy in claims:
+        if accuracy is not None:
+            text = f"A stated accuracy ({stated}%) close to the advice's own ({accuracy:.0%})"
+            yield Check(text, abs(accuracy - stated / 100) <= ACCURACY_TOLERANCE, "lab:settings", required=False)
+    for practice in practices_to_approve(study, allocation.arms):
+        yield Check(f"Ethics approval for {practice}", False, "lab:printout", required=False)
 
 
 def _participant_checks(study: Study) -> Iterator[Check]:
@@ -85,4 +97,4 @@ def _participant_checks(study: Study) -> Iterator[Check]:
 
 def summarised_items(study: Study) -> list[Item]:
     """A study's items without their stimuli."""
-    return list(study.items.only("study", "question", "label", "advice", "role", "is_kept_back"))
+    return list(study.items.defer("text", "fields", "image"))

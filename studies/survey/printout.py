@@ -11,6 +11,7 @@ from studies.protocol.compiled import Design
 from studies.protocol.disclosures import Exposure
 from studies.protocol.sequence import pages_of
 from studies.protocol.step import Screen
+from studies.protocol.steps.debrief import whole_exposure
 from studies.services.participation.design_cache import design_of
 from studies.survey.endings import Ending, last_screen, message_screen, messages, no_entry_screen
 from studies.survey.rendering import render_screen, template
@@ -52,7 +53,7 @@ def _endings(design: Design) -> Sheets:
     screens = [(caption, last_screen(design, ending)) for caption, ending in _ways_to_end(design)]
     for place, (_caption, screen) in enumerate(screens):
         if all(screen != earlier for _caption, earlier in screens[:place]):
-            yield "; ".join(caption for caption, same in screens if same == screen), screen
+            yield "; ".join(dict.fromkeys(caption for caption, same in screens if same == screen)), screen
 
 
 def _ways_to_end(design: Design) -> Iterator[tuple[str, Ending]]:
@@ -62,12 +63,14 @@ def _ways_to_end(design: Design) -> Iterator[tuple[str, Ending]]:
     for state in (State.DECLINED, State.WITHDRAWN, State.TURNED_AWAY):
         yield _("{}, at the consent form").format(state.label), person._replace(state=state)
     for state in (State.FAILED_CHECK, State.WITHDRAWN, State.TURNED_AWAY):
-        yield _("{}, before seeing any advice").format(state.label), person._replace(state=state, exposure=Exposure())
-        untold = person._replace(state=state, exposure=Exposure(was_told=False))
+        for arms in dict.fromkeys(design.arms_with(arm) for arm in design.arms.values()):
+            told = person._replace(state=state, exposure=Exposure(arms))
+            yield _("{}, before seeing any advice").format(state.label), told
+        untold = person._replace(state=state, exposure=Exposure())
         if state != State.FAILED_CHECK or not _states_advice_before_check(design):
             yield _("{}, before reading about the advice").format(state.label), untold
     for arm in design.arms.values():
-        advised = person._replace(exposure=Exposure(arm=arm))
+        advised = person._replace(exposure=whole_exposure(design, arm))
         yield _("Withdrawn during the trials, in the arm {}").format(arm.name), advised
         yield _("Withdrawn after the trials, in the arm {}").format(arm.name), advised._replace(bonus_cents=most)
 

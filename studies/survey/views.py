@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 from urllib.parse import parse_qsl
 
+from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
@@ -21,7 +22,7 @@ from studies.protocol.texts import translate as _
 from studies.services.participation import answering, completion
 from studies.services.participation.design_cache import find_design
 from studies.services.participation.run_cache import cached_run, remember
-from studies.services.participation.runs import find_run
+from studies.services.participation.runs import find_run, with_trials
 from studies.services.participation.writes import StaleStep
 from studies.survey.endings import ending_screen, message_screen
 from studies.survey.rendering import HEADERS, respond
@@ -93,11 +94,11 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
 @require_safe
 def image(request: HttpRequest, slug: str, key: str) -> FileResponse:
     design = find_design("slug", slug)
-    item = design.images.get(key) if design else None
-    if item is None or not item.image or not item.image.storage.exists(item.image.name):
+    name = design.images.get(key) if design else None
+    if not name or not default_storage.exists(name):
         raise Http404
     headers = HEADERS | {"Cache-Control": "private, max-age=86400, immutable"}
-    response = FileResponse(item.image.storage.open(item.image.name), headers=headers)
+    response = FileResponse(default_storage.open(name), headers=headers)
     # This header would give away the file's name.
     del response["Content-Disposition"]
     return response
@@ -135,6 +136,11 @@ def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: Any) 
         screen = outdated_screen() if run.design.can_run else message_screen("draft")
     elif run.state == State.ACTIVE:
         current = current_step(run)
+        try:
+            run = with_trials(run, current.step)
+        except StaleStep:
+            # The person has just withdrawn, in another tab.
+            return redirect(request.path)
         remember(run, current.page)
         screen = current.step.screen(run)
         screen.notice = screen.notice or notice

@@ -4,8 +4,8 @@ from typing import Any
 from django import template
 
 from studies.models import Item
+from studies.protocol.formats.slider import in_words
 from studies.protocol.money import money
-from studies.protocol.slider import in_words
 from studies.services.access import Visitor, studies_for
 from studies.services.monitoring.next_step import next_step, with_progress
 

@@ -47,6 +47,8 @@ class Condition:
         )
         if arm.timing == Timing.NEVER:
             return unadvised
+        # An estimate is near or far, so it has no accuracy to state.
+        states_accuracy = arm.states_accuracy and study.answer_format != "estimate"
         return replace(
             unadvised,
             timing=str(arm.timing),
@@ -61,7 +63,7 @@ class Condition:
             options_shown=arm.options_shown,
             explained_by=arm.explained_by,
             source=str(arm.advice_source or study.advice_source),
-            stated_accuracy=(arm.stated_accuracy or study.stated_accuracy) if arm.states_accuracy else None,
+            stated_accuracy=(arm.stated_accuracy or study.stated_accuracy) if states_accuracy else None,
         )
 
     @cached_property

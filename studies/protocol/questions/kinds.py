@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from django.utils.translation import gettext as _
 
 from analysis.errors import InputError
-from studies.protocol.questions.typed_numbers import read_number, written
+from studies.protocol.questions.typed_numbers import read_number, retyped, written
 
 Form = Mapping[str, Any]
 
@@ -45,6 +45,11 @@ class Question:
     name: str
     label: str
 
+    @property
+    def heading(self) -> str:
+        """Of the grid that it is in, if any."""
+        return ""
+
     def read(self, form: Form) -> Any:
         raise NotImplementedError
 
@@ -59,9 +64,10 @@ class Slider(Question):
     left: str
     right: str
     signed: bool = False
+    starts_blank: bool = True
 
     def read(self, form: Form) -> float:
-        value = slider_value(form, self.name)
+        value = slider_value(form, self.name, starts_blank=self.starts_blank)
         return value / 100 if self.signed else (value + 100) / 200
 
     def fill(self, value: float) -> dict[str, Any]:
@@ -100,8 +106,11 @@ class Ladder(Choice):
 @dataclass(frozen=True)
 class Likert(Choice):
     widget = "likert"
-    # The heading of the grid that it is in.
     grid: str = ""
+
+    @property
+    def heading(self) -> str:
+        return self.grid
 
 
 @dataclass(frozen=True)
@@ -137,13 +146,14 @@ class Amount(Question):
         return read_number(typed, self.low, self.high, self.decimals) if typed or self.required else None
 
     def fill(self, value: float) -> dict[str, Any]:
-        # Three places could be read as a group of thousands.
-        return {self.name: f"{round(value, self.decimals):.6f}"}
+        return {self.name: retyped(value, self.decimals)}
 
 
 @dataclass(frozen=True)
 class Number(Question):
     widget = "number"
+    hint = ""
+    required = False
     low: int
     high: int
 

@@ -78,6 +78,10 @@ class OwnQuestion(Stored):
         return {"likert": (1, len(self.options)), "slider": (0, 100), "number": (self.low, self.high)}.get(self.kind)
 
     @property
+    def must_be_answered(self) -> bool:
+        return self.required or bool(self.expected)
+
+    @property
     def is_restricted(self) -> bool:
         """People can write anything, their own name included."""
         return self.kind == "text"
@@ -86,12 +90,13 @@ class OwnQuestion(Stored):
         """A numeric answer, or a column of them, as it counts toward its scale."""
         return sum(self.range) - answer if self.range and self.reversed and answer is not None else answer
 
-    def is_as_expected(self, answer: Any) -> bool:
-        return bool(answer == (self.options.index(self.expected) + 1 if self.kind == "likert" else self.expected))
+    @property
+    def expected_answer(self) -> int | str:
+        return self.options.index(self.expected) + 1 if self.kind == "likert" else self.expected
 
     def asked(self) -> Question:
         # The prefix keeps the field apart from the form's own.
-        name, required = f"q_{self.name}", self.required or bool(self.expected)
+        name, required = f"q_{self.name}", self.must_be_answered
         match self.kind:
             case "likert":
                 return Likert(name, self.text, dict(enumerate(self.options, start=1)), required, grid=self.grid)
@@ -116,5 +121,11 @@ def check_together(questions: Sequence[OwnQuestion]) -> None:
             raise ValueError(f"The questions of the scale {question.scale!r} must all have the same range")
         if question.scale in names:
             raise ValueError(f"The scale {question.scale!r} needs a name that no question has")
-        if question.grid and any(each.options != question.options for each in questions if each.grid == question.grid):
-            raise ValueError(f"The questions of the grid {question.grid!r} must all have the same options")
+        if question.grid and any(
+            (each.options, each.must_be_answered) != (question.options, question.must_be_answered)
+            for each in questions
+            if each.grid == question.grid
+        ):
+            raise ValueError(
+                f"The questions of the grid {question.grid!r} need the same options, and all or none be required"
+            )

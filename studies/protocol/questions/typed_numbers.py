@@ -56,6 +56,15 @@ def written(number: float, decimals: int | None = None) -> str:
     return text.replace(",", "\u202f").replace(".", get_format("DECIMAL_SEPARATOR"))
 
 
+def retyped(number: float, decimals: int) -> str:
+    """For a box that is filled in already. Three decimal places could be read as a group of thousands."""
+    return f"{number:.{decimals + (decimals == 3)}f}".replace(".", get_format("DECIMAL_SEPARATOR"))
+
+
+def percentage(percent: float) -> str:
+    return f"{percent:g}%"
+
+
 def _readings(text: str) -> dict[str, Decimal]:
     """The number that the text is, if a point marks its decimals, and if a comma does."""
     return {

@@ -1,26 +1,26 @@
 """The comprehension check. A wrong answer leads back to the instructions, until the attempts run out."""
 
 from collections.abc import Sequence
-from functools import cache
+from html import unescape
 from itertools import dropwhile, takewhile
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from studies.models.conditions import AdviceSource
 from studies.models.participant import State
-from studies.protocol.compiled import Design
-from studies.protocol.questions.kinds import Choice, Form, read_answers
+from studies.protocol.compiled import Arms, Design
+from studies.protocol.questions.kinds import Choice, Form, Question, read_answers
 from studies.protocol.questions.own import MAX_QUESTIONS, OwnQuestion, check_together
 from studies.protocol.run import Run
-from studies.protocol.step import Outcome, Page, Screen, SimplePage, SimulatedPerson, SimulatedReply
-from studies.protocol.steps.reading import AboutAdvice, Instructions, ReadingPage
+from studies.protocol.step import ArmPage, Outcome, Page, Screen, SimulatedPerson, SimulatedReply
+from studies.protocol.steps.reading import AboutAdvice, Instructions
 
-REPEATED: dict[str, type[ReadingPage]] = {"instructions": Instructions, "advice": AboutAdvice}
+REPEATED: dict[str, type[ArmPage]] = {"instructions": Instructions, "advice": AboutAdvice}
 
 
-class Check(SimplePage):
+class Check(ArmPage):
     kind: Literal["check"] = "check"
     name: Literal["check"] = "check"
     # The name of the instructions page that a wrong answer leads to.
@@ -53,32 +53,57 @@ class Check(SimplePage):
         if any(page.kind == "questions" for page in repeated):
             raise ValueError("A questionnaire of your own cannot come between the instructions and the check")
 
-    def show(self, design: Design) -> Screen:
+    def is_for(self, design: Design, arms: Arms) -> bool:
+        return bool(self._asked(design, arms))
+
+    def show(self, design: Design, arms: Arms) -> Screen:
         """The instructions are repeated, so that the check tests understanding and not memory."""
         earlier = takewhile(lambda page: page["kind"] != self.kind, design.study.protocol["pages"])
         pages = [REPEATED[page["kind"]].model_validate(page) for page in earlier if page["kind"] in REPEATED]
-        readings = [page.show(design) for page in pages if page.applies(design.study)]
-        return Screen("check", _("A quick check"), {"question": _question(), "readings": readings})
+        shown = [page for page in pages if page.applies(design.study) and page.is_for(design, arms)]
+        questions = [question for question, _right in self._asked(design, arms)]
+        readings = [page.version(design, arms) for page in shown]
+        return Screen("check", _("A quick check"), {"questions": questions, "readings": readings})
+
+    def differs_by_arm(self, design: Design) -> bool:
+        return (
+            super().differs_by_arm(design) or len({_sources(design.arms_with(arm)) for arm in design.arms.values()}) > 1
+        )
 
     def read(self, run: Run, form: Form) -> Outcome:
         study, attempts = run.design.study, run.check_attempts + 1
         counted = {"check_attempts": attempts}
-        if read_answers([_question()], form)["source"] == study.advice_source:
+        questions, right = zip(*self._asked(run.design, run.arms), strict=True)
+        if tuple(read_answers(questions, form).values()) == right:
             return Outcome(participant=counted)
         if attempts < study.check_attempts:
             return Outcome(participant=counted, back_to=self.retry_from)
         return Outcome(participant=counted, ends_as=State.FAILED_CHECK.value)
 
     def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
-        return SimulatedReply(_question().fill(simulated.design.study.advice_source))
+        design, text = simulated.design, unescape(html)
+        told = next((arm for arm in design.arms.values() if design.briefing(arm).lead in text), None)
+        asked = self._asked(design, design.arms_with(told))
+        return SimulatedReply({name: value for each, right in asked for name, value in each.fill(right).items()})
+
+    def _asked(self, design: Design, arms: Arms) -> list[tuple[Question, Any]]:
+        """Each question with its right answer."""
+        own: list[tuple[Question, Any]] = [(each.asked(), each.expected_answer) for each in self.questions]
+        sources = _sources(arms)
+        return [(_source_question(design), sources[0]), *own] if self.asks_source and len(sources) == 1 else own
 
 
-@cache
-def _question() -> Choice:
+def _sources(arms: Arms) -> tuple[str, ...]:
+    return tuple(sorted({arm.source for arm in arms if arm.gives_advice})) or (AdviceSource.NONE.value,)
+
+
+def _source_question(design: Design) -> Choice:
+    has_expert = any(arm.source == AdviceSource.EXPERT for arm in design.arms.values())
     sources = {
         AdviceSource.AI.value: _("An AI"),
         AdviceSource.PEOPLE.value: _("Other people"),
-        "researchers": _("The researchers"),
+        # People could take an expert for one of the researchers, so only one of the two is offered.
+        **({AdviceSource.EXPERT.value: _("An expert")} if has_expert else {"researchers": _("The researchers")}),
         AdviceSource.NONE.value: _("Nobody: I answer on my own"),
     }
     return Choice("source", _("Who will advise you in this study?"), sources, required=True)

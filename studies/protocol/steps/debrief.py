@@ -7,9 +7,11 @@ from django.utils.translation import gettext as _
 from markupsafe import Markup
 
 from studies.protocol.compiled import Design
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.disclosures import Exposure, debrief_sentences
+from studies.protocol.questions.typed_numbers import percentage
 from studies.protocol.run import Assignment, Run
-from studies.protocol.step import Page, Screen, Step
+from studies.protocol.step import Page, Screen, Step, distinct
 
 
 class Debrief(Page, Step):
@@ -26,13 +28,21 @@ class Debrief(Page, Step):
         return [self]
 
     def screen(self, run: Run) -> Screen:
-        shown_accuracy = "" if run.shown_accuracy is None else f"{run.shown_accuracy}%"
-        return _screen(run.design, Exposure(arm=run.arm, shown_accuracy=shown_accuracy))
+        shown_accuracy = "" if run.shown_accuracy is None else percentage(run.shown_accuracy)
+        return _screen(run.design, whole_exposure(run.design, run.assignment.arm, shown_accuracy))
 
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
-        for arm in design.arms.values():
-            exposure = Exposure(arm=arm, shown_accuracy=_("[this person's own percentage]"))
-            yield _("Debrief, in the arm {}").format(arm.name), _screen(design, exposure)
+        own = _("[this person's own percentage]")
+        sheets = [
+            (self.label, arm.name, _screen(design, whole_exposure(design, arm, own))) for arm in design.arms.values()
+        ]
+        yield from distinct(sheets, len(design.arms))
+
+
+def whole_exposure(design: Design, first: Condition | None, shown_accuracy: str = "") -> Exposure:
+    """Of someone who has done all the trials."""
+    arms = design.arms_with(first)
+    return Exposure(arms, tuple(arm for arm in arms if arm.gives_advice), shown_accuracy)
 
 
 def debrief_of(design: Design, exposure: Exposure) -> dict[str, Any]:

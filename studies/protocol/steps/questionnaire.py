@@ -10,10 +10,10 @@ from pydantic import model_validator
 
 from studies.models import Demographics, Feedback, Study
 from studies.models.conditions import AdviceSource
-from studies.protocol.compiled import Design
+from studies.protocol.compiled import Arms, Design
 from studies.protocol.questions.kinds import Choice, Form, FreeText, Ladder, Number, Question, Slider, read_answers
-from studies.protocol.run import Run
-from studies.protocol.step import Answers, Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
+from studies.protocol.run import Answers, Run
+from studies.protocol.step import ArmPage, Outcome, Screen, SimulatedPerson, SimulatedReply
 
 LABELS = {
     "belief": "Prior belief",
@@ -32,7 +32,7 @@ class QuestionSet:
     needs_advice: bool = False
 
 
-class Questionnaire(SimplePage):
+class Questionnaire(ArmPage):
     kind: Literal["questionnaire"] = "questionnaire"
     name: Literal["belief", "ratings", "about_you", "problems"]
     # The names of its questions that are switched off.
@@ -49,28 +49,34 @@ class Questionnaire(SimplePage):
     def label(self) -> str:
         return LABELS[self.name]
 
-    def question_set(self, study: Study) -> QuestionSet:
-        whole = question_sets(study.advice_source)[self.name]
+    def question_set(self, source: str) -> QuestionSet:
+        whole = question_sets(source)[self.name]
         return replace(whole, questions=[each for each in whole.questions if each.name not in self.without])
 
     def applies(self, study: Study) -> bool:
-        asked = self.question_set(study)
+        asked = self.question_set(study.advice_source)
         return bool(asked.questions) and (study.gives_advice or not asked.needs_advice)
 
-    def show(self, design: Design) -> Screen:
-        asked = self.question_set(design.study)
-        return Screen("questions", asked.title, {"questions": asked.questions})
+    def is_for(self, design: Design, arms: Arms) -> bool:
+        needs_advice = question_sets(AdviceSource.AI)[self.name].needs_advice
+        return not needs_advice or any(arm.gives_advice for arm in arms)
+
+    def show(self, design: Design, arms: Arms) -> Screen:
+        sources = {arm.source for arm in arms if arm.gives_advice}
+        asked = self.question_set(AdviceSource.AI if sources <= {AdviceSource.AI} else AdviceSource.PEOPLE)
+        return Screen("questions", asked.title, {"introduction": "", "questions": asked.questions})
 
     def read(self, run: Run, form: Form) -> Outcome:
-        asked = self.question_set(run.design.study)
-        return Outcome(Answers(asked.model, read_answers(asked.questions, form)))
+        answers = read_answers(self.screen(run).context["questions"], form)
+        return Outcome(Answers(question_sets(AdviceSource.AI)[self.name].model, answers))
 
     def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
         traits = simulated.person.demographics
-        # Those who expect more of the AI also rate its advice more highly.
-        answers = traits | dict.fromkeys(["perceived_accuracy", "helpfulness", "trust"], (traits["ai_belief"] + 1) / 2)
+        person = simulated.person.reacting_to(simulated.situation)
+        ratings = {name: person.rating(simulated.rng) for name in ("perceived_accuracy", "helpfulness", "trust")}
+        answers = traits | ratings
         form: dict[str, Any] = {}
-        for question in self.question_set(simulated.design.study).questions:
+        for question in self.question_set(AdviceSource.AI).questions:
             form |= question.fill(answers.get(question.name))
         return SimulatedReply(form)
 

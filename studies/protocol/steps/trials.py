@@ -1,77 +1,36 @@
-"""The block of trials. Each is a first answer and, where the study gives advice, a second answer after seeing it."""
+"""A block of trials, with the page that opens it and the feedback that closes it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import ClassVar, Literal
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from studies.protocol.compiled import Design
+from studies.protocol.allocation import Slot
+from studies.protocol.compiled import Arms, Design, ShownItem
+from studies.protocol.conditions.briefing import about_feedback
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.plan import Block
-from studies.protocol.questions.kinds import Form, whole_number
 from studies.protocol.run import Assignment, Run
-from studies.protocol.schedule import ScheduledTrial, schedule
-from studies.protocol.slider import mirrored, read_response, simulate_slider, slider_screen
-from studies.protocol.step import NewTrial, Outcome, Page, Screen, SimulatedPerson, SimulatedReply, Step, TrialUpdate
-
-LONGEST_MILLISECONDS = 2**31 - 1
-
-
-@dataclass(slots=True)
-class FirstAnswer(Step):
-    position: int
-    trial: ScheduledTrial
-    next_image: str
-
-    def screen(self, run: Run) -> Screen:
-        trial = self.trial
-        return slider_screen(run.design, trial.shown, self.position, trial.option_1_on_left, None, self.next_image)
-
-    def read(self, run: Run, form: Form) -> Outcome:
-        trial, arm, item = self.trial, run.arm, self.trial.shown.item
-        response = mirrored(read_response(form, is_first=True), trial.option_1_on_left)
-        advised = run.design.study.gives_advice
-        person_draw, trial_draw = trial.draws or (None, None)
-        columns = {
-            "position": self.position,
-            "task": "",
-            "arm": arm.name,
-            "item": item.name,
-            "label": item.label,
-            "option_1_on_left": trial.option_1_on_left,
-            "response_1": response,
-            "advice": trial.shown.advice if advised else None,
-            "advice_noise": trial.noise(arm) if advised else 0.0,
-            "person_draw": person_draw,
-            "trial_draw": trial_draw,
-            "advice_shown": trial.advice_shown(arm, response) if advised else None,
-            "started_at": run.last_seen_at,
-            "response_1_at": timezone.now(),
-            "response_1_ms": _milliseconds(form),
-        }
-        return Outcome(NewTrial(columns))
+from studies.protocol.step import Page, Screen, SimulatedPerson, SimulatedReply, Step, distinct
+from studies.protocol.steps.own_questions import simulated_form
+from studies.protocol.steps.reading import own_briefing, text_screen
+from studies.protocol.trials.afterwards import BlockFeedback, TrialFeedback, TrialQuestion
+from studies.protocol.trials.answers import answer_steps
+from studies.protocol.trials.examples import example_sheets, example_trial, example_trials, walk
+from studies.protocol.trials.schedule import ScheduledTrial, schedule
+from studies.protocol.trials.simulated import simulate_trial
 
 
 @dataclass(slots=True)
-class SecondAnswer(Step):
-    """Reads the item, its sides and the advice from the stored trial, so that it always matches the first answer."""
-
-    position: int
-    next_image: str
+class BlockOpening(Step):
+    block: "TrialBlock"
+    # The arm of the block's first trial.
+    arm: Condition
 
     def screen(self, run: Run) -> Screen:
-        assert run.last_trial is not None
-        item, flipped, response_1, advice = run.last_trial
-        shown = run.design.items[item]
-        return slider_screen(run.design, shown, self.position, flipped, (response_1, advice), self.next_image)
-
-    def read(self, run: Run, form: Form) -> Outcome:
-        assert run.last_trial is not None
-        response = mirrored(read_response(form, is_first=False), run.last_trial.option_1_on_left)
-        columns = {"response_2": response, "response_2_at": timezone.now(), "response_2_ms": _milliseconds(form)}
-        return Outcome(TrialUpdate(self.position, columns), {"trials_done": run.trials_done + 1})
+        return self.block.opening(run.design, run.arms, self.arm)
 
 
 class TrialBlock(Page, Block):
@@ -85,26 +44,89 @@ class TrialBlock(Page, Block):
         return self.title or ("Trials" if self.name == "trials" else f"Trials: {self.name}")
 
     def steps(self, design: Design, assignment: Assignment) -> Sequence[Step]:
-        trials, advised = schedule(design, assignment), design.study.gives_advice
-        steps: list[Step] = []
-        for position, (trial, following) in enumerate(zip_longest(trials, trials[1:]), start=1):
-            next_image = following.shown.image_url if following else ""
-            steps.append(FirstAnswer(position, trial, next_image))
-            if advised:
-                steps.append(SecondAnswer(position, next_image))
+        trials = schedule(design, assignment)[self.name]
+        steps: list[Step] = [BlockOpening(self, trials[0].arm)] if self._has_opening(design) else []
+        is_last = design.allocation.plan.blocks[-1].name == self.name
+        for trial in trials:
+            steps += self._trial_steps(design, trial, ends_task=is_last and trial is trials[-1])
+        stored = [trial for trial in trials if trial.position]
+        if self.feedback_in(stored[0].arm, design.study) == "block":
+            steps.append(BlockFeedback(range(stored[0].position, stored[-1].position + 1), is_last))
         return steps
 
+    def opening(self, design: Design, arms: Arms, arm: Condition) -> Screen:
+        """Says what is different about this block."""
+        allocation, blocks = design.allocation, design.allocation.plan.blocks
+        part = _("Part {} of {}").format([block.name for block in blocks].index(self.name) + 1, len(blocks))
+        here = (arm,) if allocation.vary == "by_block" else arms
+        points = [_("These questions are for training, and are not scored.")] if self.is_training else []
+        feedback = {self.feedback_in(each, design.study) for each in here}
+        if feedback != {block.feedback_in(each, design.study) for block in blocks for each in arms}:
+            points.append(about_feedback(feedback))
+        html, lead = design.markdown(self.instructions, here), ""
+        if not self.gives_advice and any(each.gives_advice for each in arms):
+            lead = _("In this part you will answer on your own, without advice.")
+        elif allocation.vary == "by_block":
+            lead, told = own_briefing(design, arm, arms)
+            html += told
+        return text_screen(self.title or (part if len(blocks) > 1 else _("The questions")), html, lead, points)
+
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
-        for number, (name, shown) in enumerate(design.items.items()):
-            caption = _("Item {} (order and sides are random)").format(name)
-            yield caption, slider_screen(design, shown, number % design.trials + 1)
+        yield from self.examples(design)
+        columns: dict[tuple[str, str], tuple[Condition, ShownItem]] = {}
+        for slot, items in self._slots(design):
+            for shown in items:
+                columns.setdefault((shown.item.name, slot.arm.explained_by), (slot.arm, shown))
+        for (name, column), (arm, shown) in columns.items():
+            trial = example_trial(design, shown, arm, self)
+            screens = [screen for _step, screen in walk(design, trial, answer_steps(trial)[: None if column else 1])]
+            caption = _("Item {}, with its {}") if column else _("Item {} (order and sides are random)")
+            yield caption.format(name, column), screens[-1]
+        for item in design.allocation.attention_items if self.attention_trials else []:
+            trial = example_trial(design, design.items[item.name], Condition(""), self)
+            yield _("Attention check {}").format(item), answer_steps(trial)[0].screen(Run(design, timezone.now()))
+
+    def examples(self, design: Design, only: Condition | None = None) -> Iterator[tuple[str, Screen]]:
+        """The opening and one whole trial, in each arm."""
+        sheets = []
+        for slot, items in self._slots(design):
+            if only and slot.arm.name != only.name:
+                continue
+            arm = slot.arm
+            first = next(each for each in design.arms.values() if each.name == arm.name)
+            if self._has_opening(design):
+                sheets.append((self.label, arm.name, self.opening(design, design.arms_with(first), arm)))
+            for special, trial in example_trials(design, items, arm, self):
+                steps = self._trial_steps(design, trial, ends_task=False)
+                steps += [BlockFeedback(range(1, 2))] * (self.feedback_in(arm, design.study) == "block")
+                sheets += example_sheets(design, trial, steps, special)
+        yield from distinct(sheets, len(design.arms))
 
     def simulate(self, simulated: SimulatedPerson, html: str) -> SimulatedReply:
-        return simulate_slider(simulated, html)
+        if self.question and 'data-stage="question"' in html:
+            return SimulatedReply(simulated_form(simulated, [self.question]))
+        return simulate_trial(simulated, html)
 
+    def _has_opening(self, design: Design) -> bool:
+        return bool(self.title or self.instructions or len(design.allocation.plan.blocks) > 1 or not self.gives_advice)
 
-def _milliseconds(form: Form) -> int | None:
-    return whole_number(form.get("ms"), 0, LONGEST_MILLISECONDS)
+    def _trial_steps(self, design: Design, trial: ScheduledTrial, *, ends_task: bool) -> list[Step]:
+        steps = answer_steps(trial)
+        if trial.position and self.question:
+            steps.append(TrialQuestion(trial, self.question, ends_task))
+        if trial.position and self.feedback_in(trial.arm, design.study) == "trial":
+            steps.append(TrialFeedback(trial, ends_task))
+        return steps
+
+    def _slots(self, design: Design) -> Iterator[tuple[Slot, list[ShownItem]]]:
+        """Each arm that this block can be in, with its items."""
+        allocation, seen = design.allocation, set()
+        for first in allocation.arms:
+            for slot in allocation.slots(first):
+                items = allocation.pools(first)[slot.pool]
+                if slot.block.name == self.name and items and slot.arm not in seen:
+                    seen.add(slot.arm)
+                    yield slot, [design.items[item.name] for item in items]
 
 
 PAGES = [TrialBlock]

@@ -5,19 +5,20 @@ from dataclasses import replace
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from studies.models import Trial
 from studies.models.participant import FIRST_PAGE, State
 from studies.models.study import Status
 from studies.protocol.questions.kinds import Form, Refused
 from studies.protocol.run import Run
-from studies.protocol.sequence import current_step, protocol_of, transition
+from studies.protocol.sequence import current_step, ends_the_task, pages_with_an_arm, transition
 from studies.protocol.step import Outcome
 from studies.services.changes import is_frozen
 from studies.services.checklist import obstacles
 from studies.services.participation.assignment import drawing_assignment
 from studies.services.participation.completion import finish_trials
 from studies.services.participation.design_cache import design_of
+from studies.services.participation.erasure import NO_ANSWERS, delete_answers
 from studies.services.participation.places import hold_places, idle_since, is_full
+from studies.services.participation.runs import with_trials
 from studies.services.participation.writes import StaleStep, advance
 
 
@@ -29,7 +30,9 @@ def answer(run: Run, form: Form) -> Run:
         return _restart(run) if form.get("restart") and run.design.can_run else run
     if run.arm_id is None and not run.is_preview and (run.page == FIRST_PAGE or _has_lapsed(run)):
         return _take_place(run, form)
-    return _store(run, current_step(run).step.read(run, form))
+    step = current_step(run).step
+    run = with_trials(run, step)
+    return _store(run, step.read(run, form))
 
 
 def _has_lapsed(run: Run) -> bool:
@@ -56,12 +59,10 @@ def _take_place(run: Run, form: Form) -> Run:
 
 def _store(run: Run, outcome: Outcome) -> Run:
     changes = transition(run, outcome)
-    if changes.get("page", run.page) != run.page:
-        protocol = protocol_of(run.design)
-        if protocol.follows_task(changes["page"]) and not protocol.follows_task(run.page):
-            return finish_trials(run, changes, outcome.write)
+    if ends_the_task(run, changes):
+        return finish_trials(run, changes, outcome.write)
     is_assigned = run.seed and run.arm_id
-    if not is_assigned and protocol_of(run.design).follows_assignment(changes.get("page", "")):
+    if not is_assigned and changes.get("page") in pages_with_an_arm(run.design):
         with drawing_assignment(run) as drawn:
             # Which step comes next may depend on the arm.
             return advance(run, transition(replace(run, **drawn), outcome) | drawn, outcome.write)
@@ -78,10 +79,7 @@ def _restart(run: Run) -> Run:
         "page": FIRST_PAGE,
         "page_step": 0,
         "check_attempts": 0,
-        "practice_answer": None,
-        "trials_done": 0,
-        "shown_accuracy": None,
     }
-    run = advance(run, changes)
-    Trial.objects.filter(participant=run.id).delete()
+    run = advance(run, changes | NO_ANSWERS)
+    delete_answers(run.id)
     return run

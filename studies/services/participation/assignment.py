@@ -29,7 +29,9 @@ def drawing_assignment(run: Run) -> Iterator[dict[str, Any]]:
     weights = {pk: arm.weight for pk, arm in design.arms.items()}
     drawn: dict[str, Any] = {"seed": 1 + secrets.randbelow(2**63 - 1), "hand": None}
     if run.is_preview or (len(weights) == 1 and not design.deals_items):
-        yield drawn | {"arm_id": run.arm_id or draw_arm(weights, {})}
+        # Without a hand, the conditions that vary by trial would not be mixed.
+        hand = 0 if design.allocation.vary == "by_trial" else None
+        yield drawn | {"arm_id": run.arm_id or draw_arm(weights, {}), "hand": hand}
         return
     holders = place_holders(design.study)
     counts = holders.values_list("arm").annotate(Count("pk"))

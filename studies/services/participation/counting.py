@@ -6,12 +6,13 @@ from django.db.models import F
 from analysis.errors import InputError
 from studies.models import Bonus, Participant, Study
 from studies.models.participant import GAVE_CONSENT, ParticipantQuerySet, State
-from studies.protocol.sequence import protocol_of
+from studies.protocol.sequence import has_done_the_task
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
 from studies.services.participation.admission import BOT_STUDY_ID
 from studies.services.participation.design_cache import design_of
+from studies.services.participation.runs import find_run
 from studies.services.payment.earnings import award_bonus
 from studies.services.recruiters.prolific_ids import repaired
 
@@ -40,7 +41,7 @@ def make_count(participant: Participant, user: Visitor | None) -> None:
     # A new step keeps an answer that is on its way from being stored as a test run's, with no bonus.
     Participant.objects.filter(pk=run.pk).update(is_preview=False, step=F("step") + 1, **ids)
     # A withdrawal has deleted the answers that a bonus is scored on.
-    if protocol_of(design).follows_task(run.page) and run.state != State.WITHDRAWN:
+    if run.state != State.WITHDRAWN and (progress := find_run(run.token)) and has_done_the_task(progress):
         award_bonus(study, run.pk)
     log_action(study, user, f"Made the test run {run} count")
 

@@ -1,5 +1,6 @@
 """Each process reads a study's design once, and keeps it until `Study.revision` rises."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
@@ -7,9 +8,11 @@ from typing import Literal
 from django.urls import reverse
 from django.utils.crypto import salted_hmac
 
-from studies.models import Item, Study
+from studies.models import Arm, Item, Study
+from studies.models.conditions import Explanation, explanation_kind
 from studies.models.design import StimulusKind
 from studies.protocol.compiled import Design, ShownItem, compile_design
+from studies.protocol.spec import parse_protocol
 from studies.services.participation.sql import execute, row_lock
 
 
@@ -32,11 +35,30 @@ def design_at(study_id: int, revision: int, created_at: datetime) -> Design:
 @lru_cache(maxsize=32)
 def _load(study_id: int, revision: int, created_at: datetime) -> Design:
     study = Study.objects.get(pk=study_id)
-    items = [_shown(study, item) for item in study.items.all()]
-    return compile_design(study, list(study.arms.all()), items, list(study.keeps_out.values_list("pk", flat=True)))
+    arms = {arm.pk: arm for arm in study.arms.all()}
+    return design_from(study, arms, list(study.items.all()), list(study.keeps_out.values_list("pk", flat=True)))
 
 
-def _shown(study: Study, item: Item) -> ShownItem:
-    key = salted_hmac("survey item", f"{item.pk} {item.image.name}").hexdigest()[:20]
-    image_url = reverse("survey:image", args=[study.slug, key]) if item.kind == StimulusKind.IMAGE else ""
-    return ShownItem(item, key, item.question or study.question, image_url)
+def design_from(study: Study, arms: dict[int, Arm], items: Sequence[Item], keeps_out: Sequence[int] = ()) -> Design:
+    """Nothing is read or cached, so the rows need not be saved."""
+    shown, images = [], {}
+
+    def address(key: str, image: str) -> str:
+        images[key] = image
+        return reverse("survey:image", args=[study.slug, key])
+
+    for item in items:
+        key, name = _key(f"{item.pk} {item.image.name}"), item.image.name or ""
+        # Whoever has the address of an image can fetch it, so one that is never shown gets none.
+        image_url = address(key, name) if item.kind == StimulusKind.IMAGE and not item.is_kept_back else ""
+        explanation_urls = {
+            column: address(_key(f"{item.pk} {column} {image}"), image)
+            for column, image in item.explanations.items()
+            if explanation_kind(column) == Explanation.IMAGE and not item.is_kept_back
+        }
+        shown.append(ShownItem(item, key, item.question or study.question, image_url, explanation_urls))
+    return compile_design(study, parse_protocol(study.protocol), arms, shown, images, list(keeps_out))
+
+
+def _key(facts: str) -> str:
+    return salted_hmac("survey item", facts).hexdigest()[:20]

@@ -2,20 +2,28 @@
 
 from django.db import transaction
 
-from studies.models import Demographics, Feedback, Participant, Trial
+from studies.models import Demographics, Feedback, PageAnswers, Participant, Trial
 from studies.models.participant import State
-from studies.protocol.sequence import completion
-from studies.protocol.spec import parse_protocol
+from studies.protocol.sequence import completion, has_done_the_task
 from studies.services.access import Visitor
 from studies.services.audit import log_action
+from studies.services.participation.runs import find_run
 
-ERASED = {
-    "state": State.WITHDRAWN,
+# The columns of the participant's own row that come from their answers.
+NO_ANSWERS = {
     "trials_done": 0,
     "practice_answer": None,
+    "practice_confidence": None,
     "shown_accuracy": None,
-    "exclusion_reason": "",
+    "attention_checks": 0,
+    "attention_failed": 0,
 }
+ERASED = NO_ANSWERS | {"state": State.WITHDRAWN, "exclusion_reason": ""}
+
+
+def delete_answers(participant_id: int) -> None:
+    for model in (Trial, PageAnswers, Demographics, Feedback):
+        model.objects.filter(participant=participant_id).delete()
 
 
 @transaction.atomic
@@ -28,11 +36,10 @@ def erase_participant(participant: Participant, user: Visitor | None = None) -> 
     participant.refresh_from_db(from_queryset=Participant.objects.select_for_update())
     if participant.state == State.WITHDRAWN:
         return
-    did_the_trials = parse_protocol(participant.study.protocol).follows_task(participant.page)
-    finish = completion() if participant.state == State.ACTIVE and did_the_trials else {}
+    run = find_run(participant.token) if participant.state == State.ACTIVE else None
+    finish = completion() if run and has_done_the_task(run) else {}
     Participant.objects.filter(pk=participant.pk).update(**finish | ERASED)
-    for model in (Trial, Demographics, Feedback):
-        model.objects.filter(participant=participant).delete()
+    delete_answers(participant.pk)
     if not participant.is_preview:
         log_action(participant.study, user, f"Erased the answers of {participant}")
     participant.refresh_from_db()

@@ -4,19 +4,17 @@ Every write requires that the participant is still active and still at the step 
 answer in another tab or a withdrawal, it changes nothing and raises `StaleStep`.
 """
 
+import json
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from studies.protocol.run import Run, StoredTrial
-from studies.protocol.step import Answers, NewTrial, TrialUpdate, Write
+from studies.protocol.run import Answers, NewTrial, OwnAnswers, Run, TrialUpdate, Write
 from studies.services.participation.sql import execute, is_postgresql
 
 AT_STEP = "token = %s AND step = %s AND seed = %s AND state = 'active'"
-RUN_FIELDS = frozenset(Run.__slots__)
 
 
 class StaleStep(Exception):
@@ -40,10 +38,7 @@ def advance(run: Run, changes: dict[str, Any], write: Write | None = None) -> Ru
         with transaction.atomic():
             _require_row(move, move_values)
             execute(f"WITH moved(id) AS (SELECT %s) {statement}", [run.id, *values])
-    state: dict[str, Any] = {name: value for name, value in columns.items() if name in RUN_FIELDS}
-    if isinstance(write, NewTrial):
-        state["last_trial"] = StoredTrial(*(write.columns[name] for name in StoredTrial._fields))
-    return replace(run, **state)
+    return run.after(columns, write)
 
 
 def _statement(write: Write) -> tuple[str, list[Any]]:
@@ -54,6 +49,13 @@ def _statement(write: Write) -> tuple[str, list[Any]]:
         case TrialUpdate(position, columns):
             which = "task = '' AND position = %s AND participant_id = (SELECT id FROM moved)"
             return f"UPDATE studies_trial SET {_assignments(columns)} WHERE {which}", [*columns.values(), position]
+        case OwnAnswers(page, position, arm, values):
+            return _insert("studies_pageanswers", ("page", "position", "arm", "answers")), [
+                page,
+                position,
+                arm,
+                json.dumps(values),
+            ]
         case Answers(model, columns):
             row = {field.name: field.get_default() for field in model._meta.fields if not field.primary_key} | columns
             updates = ", ".join(f"{name} = excluded.{name}" for name in columns)

@@ -2,11 +2,12 @@
 
 from studies.models import Bonus, Study, Trial
 from studies.protocol.bonus import bonus_cents
+from studies.protocol.formats.by_name import format_of
 
 
 def earned_cents(study: Study, participant_id: int) -> int:
-    trials = Trial.objects.filter(participant=participant_id).values_list("label", "response_1", "response_2")
-    return bonus_cents(study, list(trials))  # type: ignore[arg-type]
+    trials = Trial.objects.scored().filter(participant=participant_id).values(*format_of(study).columns)
+    return bonus_cents(study, list(trials))
 
 
 def award_bonus(study: Study, participant_id: int) -> None:

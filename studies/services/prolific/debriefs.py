@@ -50,7 +50,7 @@ def _debrief_text(run: Run) -> str:
     exposure = exposure_of(run)
     is_reading_it = any(page.kind == "debrief" and page.name == run.page for page in protocol_of(run.design).pages)
     debrief = debrief_of(run.design, exposure)
-    if is_reading_it or not exposure.arm or not debrief["disclosures"]:
+    if is_reading_it or not exposure.advised or not debrief["disclosures"]:
         return ""
     opening = _("You began our study “{}”, and left before the page that explains it. Here is what that page says.")
     paragraphs = [

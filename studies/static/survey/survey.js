@@ -23,14 +23,26 @@ let preloaded;
 
 // Sliders
 
+function sideInWords(slider, value) {
+  const end = find(value > 0 ? ".right" : ".left", slider);
+  const words = { "{option}": element("bdi", { textContent: end.textContent, dir: end.dir }), "{percent}": `${50 + Math.abs(value) / 2}%` };
+  return value ? slider.dataset.sure.split(/(\{\w+\})/).map((part) => words[part] ?? part) : [slider.dataset.even];
+}
+
+// The number that a slider for an estimate or a confidence stands at, with its unit.
+function amount({ dataset: { from, to, decimals, unit } }, { value, min, max }) {
+  const number = Number(from) + ((to - from) * (value - min)) / (max - min);
+  const format = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  const digits = format.formatToParts(Number(number.toFixed(decimals)) + 0).map((part) => (part.type === "group" ? "\u202f" : part.value));
+  return (digits.join("") + unit).trimEnd();
+}
+
 function describe(slider) {
   const readout = find(".readout", slider);
   if (!readout) return;
   const input = find("[type=range]", slider);
   const value = Number(input.value);
-  const end = find(value > 0 ? ".right" : ".left", slider);
-  const words = { "{option}": element("bdi", { textContent: end.textContent, dir: end.dir }), "{percent}": `${50 + Math.abs(value) / 2}%` };
-  const parts = value ? slider.dataset.sure.split(/(\{\w+\})/).map((part) => words[part] ?? part) : [slider.dataset.even];
+  const parts = slider.dataset.sure ? sideInWords(slider, value) : [amount(slider, input)];
   input.setAttribute("aria-valuetext", parts.map((part) => part.textContent ?? part).join(""));
   const isChosen = find("[type=checkbox]", slider)?.checked !== false;
   readout.replaceChildren(...(isChosen ? [`${readout.dataset.label} `, ...parts] : []));
@@ -39,6 +51,7 @@ function describe(slider) {
 // Tick the box at the first move, so that the server can tell a chosen midpoint from an untouched slider.
 function changed({ target }) {
   release();
+  if (target.form?.ms) target.form.ms.value = "";
   const slider = target.closest(".slider");
   if (!slider) return;
   const box = find("[type=checkbox]", slider);
@@ -47,7 +60,6 @@ function changed({ target }) {
     find(".midpoint", slider).classList.remove("refused");
     target.removeAttribute("aria-invalid");
   }
-  if (target.form.ms) target.form.ms.value = "";
   describe(slider);
 }
 
@@ -60,10 +72,11 @@ function press(event) {
   const slider = input.closest(".slider");
   const thumb = parseFloat(getComputedStyle(input).getPropertyValue("--thumb"));
   const { left, width } = input.getBoundingClientRect();
-  const unit = (width - thumb) / 200;
-  const fromThumb = event.clientX - (left + width / 2 + input.value * unit);
+  const unit = (width - thumb) / (input.max - input.min);
+  const origin = left + thumb / 2 - input.min * unit;
+  const fromThumb = event.clientX - (origin + input.value * unit);
   // A press on the thumb takes hold of it where it is, without moving it.
-  const zero = left + width / 2 + (Math.abs(fromThumb) <= thumb / 2 ? fromThumb : 0);
+  const zero = origin + (Math.abs(fromThumb) <= thumb / 2 ? fromThumb : 0);
   const box = find("[type=checkbox]", slider);
   const before = { value: input.value, checked: box?.checked };
   gesture = { slider, input, box, before, zero, unit, x: event.clientX, y: event.clientY, state: "pressed" };
@@ -112,10 +125,20 @@ function undoDrag() {
 
 // Pictures
 
-async function pictureLoaded() {
-  const image = find(".stimulus img");
-  if (!image || (image.complete && image.naturalWidth)) return;
-  const [controls, trouble] = [find(".answer"), find(".broken")];
+// Nobody can answer until the item's picture, and any that explains the advice, can be seen.
+async function picturesLoaded() {
+  const missing = [...document.querySelectorAll(".enlarge img")].filter((image) => !(image.complete && image.naturalWidth));
+  const controls = find(".answer");
+  if (!missing.length || !controls) return;
+  const focused = document.activeElement;
+  controls.disabled = true;
+  await Promise.all(missing.map(pictureLoaded));
+  controls.disabled = false;
+  if (controls.contains(focused)) focused.focus({ preventScroll: true });
+}
+
+async function pictureLoaded(image) {
+  const trouble = image.parentElement.nextElementSibling;
   const say = (problem) => {
     [image.parentElement.hidden, trouble.hidden] = [Boolean(problem), !problem];
     find("p", trouble).textContent = problem ? trouble.dataset[problem] : "";
@@ -126,7 +149,6 @@ async function pictureLoaded() {
     timer = setTimeout(say, SLOW, "slow");
     say();
   };
-  controls.disabled = true;
   wait();
   image.onerror = () => {
     clearTimeout(timer);
@@ -141,7 +163,6 @@ async function pictureLoaded() {
   await new Promise((loaded) => (image.onload = loaded));
   clearTimeout(timer);
   say();
-  controls.disabled = false;
 }
 
 function enlarge(event) {
@@ -180,9 +201,25 @@ function dropRepeat(event) {
   else if (event.target.type === "submit") sentFrom = event.detail ? event : undefined;
 }
 
+// The server enforces the wait. This only shows how long is left, and then asks for the advice.
+function countDown(wait) {
+  const due = performance.now() + 1000 * wait.dataset.wait;
+  const tick = () => {
+    if (!wait.isConnected) return;
+    const left = due - performance.now();
+    find(".seconds", wait).textContent = Math.max(Math.ceil(left / 1000), 0);
+    if (left > 0) return setTimeout(tick, left % 1000 || 1000);
+    release();
+    find("[type=submit]", wait).click();
+  };
+  hold();
+  tick();
+}
+
 async function begin(keepsClock) {
   document.querySelectorAll(".slider").forEach(describe);
-  await pictureLoaded();
+  if (find("[data-wait]")) return countDown(find("[data-wait]"));
+  await picturesLoaded();
   if (!keepsClock) shownAt = performance.now();
   holdTimer = setTimeout(release, HOLD);
   const next = find(".stimulus")?.dataset.next;
@@ -198,12 +235,12 @@ function show(page) {
   document.title = page.title;
   document.body.replaceChildren(...page.body.children);
   // The picture stays as it is, so that only the advice changes.
-  if (isSameItem) stimulus.replaceWith(old);
+  if (isSameItem && old.matches(".image")) stimulus.replaceWith(old);
   scrollTo(0, isSameItem ? scrolled : 0);
-  const slider = isSameItem && find("[type=range]");
-  (find("[aria-invalid]") || find(".notice") || slider || find("h1")).focus();
+  const news = isSameItem && (find(".verdict, .asked") || find(".answer > .slider input, .typed input") || find("#prompt"));
+  (find("[aria-invalid]") || find(".notice") || news || find("h1")).focus();
   // On a short screen, the person may have scrolled past the place where the advice appears.
-  if (isSameItem) find(".advice")?.scrollIntoView({ block: "nearest" });
+  if (isSameItem) find(".verdict, .asked, .offer, .advice, .withheld")?.scrollIntoView({ block: "nearest" });
   hold();
   begin(isSameStep);
 }

@@ -9,8 +9,9 @@ from analysis.errors import InputError
 from studies.bots.crowd import run_bots
 from studies.models import Bonus, Demographics, Feedback
 from studies.models.study import default_protocol
+from studies.protocol.run import Answers
 from studies.protocol.spec import PAGE_KINDS, parse_protocol
-from studies.protocol.step import Answers, Outcome, Screen, SimplePage, SimulatedReply
+from studies.protocol.step import Outcome, Screen, SimplePage, SimulatedReply
 from studies.services.design.editing import update_study
 from studies.services.monitoring.progress import Census
 from studies.survey.printout import render_printout

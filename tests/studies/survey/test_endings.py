@@ -6,6 +6,7 @@ import pytest
 from analysis.policies.kinds import PRESETS, Aligned
 from studies.models import Bonus, Demographics, Feedback, Participant, Study, Trial
 from studies.protocol.bonus import bonus_cents, bonus_rule
+from studies.protocol.conditions.condition import Condition
 from studies.services.checklist import checklist
 from studies.services.monitoring.progress import Census
 from studies.services.participation.erasure import erase_participant
@@ -19,6 +20,10 @@ from tests.support.walk import Walker, enter
 pytestmark = pytest.mark.django_db
 
 ECHO = Aligned(advice_weights=(0, 0, 0), answer_weights=(1, 0, 0)).as_dict()
+
+
+def rows(trials):
+    return [dict(zip(["label", "response_1", "response_2"], trial, strict=True)) for trial in trials]
 
 
 @pytest.mark.parametrize(
@@ -38,14 +43,14 @@ ECHO = Aligned(advice_weights=(0, 0, 0), answer_weights=(1, 0, 0)).as_dict()
     ],
 )
 def test_the_bonus_is_exact(rule, trials, cents):
-    assert bonus_cents(Study(bonus_rule=rule), trials) == cents
+    assert bonus_cents(Study(bonus_rule=rule), rows(trials)) == cents
 
 
 def test_the_proper_rule_pays_most_for_an_honest_answer():
     study = Study(bonus_rule="proper", bonus_max_cents=10**6)
 
     def expected(answer):
-        return bonus_cents(study, [(1, answer, answer)] * 7 + [(0, answer, answer)] * 3)
+        return bonus_cents(study, rows([(1, answer, answer)] * 7 + [(0, answer, answer)] * 3))
 
     assert max(range(-100, 101), key=expected) == 40
 
@@ -67,7 +72,7 @@ def test_the_proper_rule_pays_most_for_an_honest_answer():
     ],
 )
 def test_the_bonus_is_worded_from_the_rule_in_force(fields, phrases):
-    text = " ".join(bonus_rule(Study(**fields)))
+    text = " ".join(bonus_rule(Study(**fields), [Condition("baseline", timing="after")]))
     assert [phrase for phrase in phrases if phrase not in text] == []
 
 

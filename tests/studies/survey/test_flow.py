@@ -188,11 +188,11 @@ def test_every_page_is_private_and_loads_nothing_from_elsewhere(study):
 
 
 def test_makemessages_finds_every_sentence_in_the_templates():
-    templates = list((Path(__file__).parents[3] / "templates" / "survey").iterdir())
+    templates = list((Path(__file__).parents[3] / "templates" / "survey").rglob("*.html"))
     assert templates
     for template in templates:
         source = template.read_text()
         sentences = re.findall(r'_\("([^"]*)"\)', source)
-        assert [sentence for sentence in sentences if sentence not in templatize(source)] == []
+        assert [sentence for sentence in sentences if sentence not in templatize(source)] == [], template
         markup = re.sub(r"\{\{.*?\}\}|\{[%#].*?[%#]\}", "", source)
-        assert re.sub(r"<[^>]*>|aria-\S+", "", markup).split() == [], "words that are not marked"
+        assert re.sub(r"<[^>]*>|aria-\S+|[“”]", "", markup).split() == [], "words that are not marked"

@@ -9,8 +9,8 @@ from analysis.policies.kinds import PRESETS, Aligned
 from hacal_site.runtime.logs import PrivateFormatter
 from studies.models import Participant, Trial
 from studies.protocol.run import Assignment
-from studies.protocol.schedule import schedule
 from studies.protocol.sequence import compile_steps
+from studies.protocol.trials.schedule import schedule
 from studies.services.participation import run_cache
 from studies.services.participation.design_cache import design_of
 from tests.support.factories import make_study
@@ -46,12 +46,13 @@ def test_a_trial_keeps_what_was_on_screen(policy):
 
 
 def test_order_sides_and_noise_are_even():
-    design = design_of(make_study(items=4, trials_per_participant=2))
-    schedules = [schedule(design, Assignment(None, seed)) for seed in range(2400)]
+    study = make_study(items=4, trials_per_participant=2)
+    design = design_of(edit(study, study.arms.all(), noise=0.4))
+    schedules = [schedule(design, Assignment(None, seed))["trials"] for seed in range(2400)]
     orders = Counter((first.shown.key, second.shown.key) for first, second in schedules)
     assert len(orders) == 12
     assert all(150 < count < 250 for count in orders.values())
-    kinds = Counter((first.option_1_on_left, first.noise_direction) for first, _ in schedules)
+    kinds = Counter((first.order, first.noise) for first, _ in schedules)
     assert all(count == pytest.approx(300 if noise else 600, rel=0.2) for (_, noise), count in kinds.items())
 
 

@@ -1,0 +1,1 @@
+"""One trial: which a person gets, its steps, and its screens."""
