@@ -1,4 +1,4 @@
-"""The whole loop with simulated people: exploration, model, policy, validation. A step that is done is skipped."""
+"""A study with simulated people, by default the whole loop from exploration to validation. What is done is skipped."""
 
 from collections.abc import Callable
 
@@ -8,6 +8,7 @@ from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Study
 from studies.models.study import Status
+from studies.services.design.starting_designs import DEFAULT_DESIGN
 from studies.services.design.status import set_status
 from studies.services.items.kept_back import count_kept_back
 from workers.models import Optimisation, Result
@@ -19,13 +20,17 @@ from workers.services.waiting import wait_for_result
 from workers.sweep import analyse_complete_validations
 
 EXPLORING_PEOPLE = 200
+PEOPLE_PER_ARM, FEWEST_PEOPLE = 50, 120
 # The advised size would leave one demo in five without its gain, so the demo takes a few times as many.
 TIMES_ADVISED, FEWEST_PER_ARM, MOST_PER_ARM = 3, 100, 200
 
 
-def run_demo(url: str, say: Callable[[str], None]) -> list[Study]:
-    """Needs the site to be served at `url`, and a worker."""
-    source = create_demo_study()
+def run_demo(url: str, say: Callable[[str], None], design: str | None = None) -> list[Study]:
+    """Needs the site to be served at `url`, and a worker. A starting design gives the study its name."""
+    source = create_demo_study(design or "demo", design or DEFAULT_DESIGN)
+    if design not in (None, DEFAULT_DESIGN):
+        _collect_and_analyse(source, max(PEOPLE_PER_ARM * source.arms.count(), FEWEST_PEOPLE), url, say)
+        return [source]
     optimisation = _collect_and_analyse(source, EXPLORING_PEOPLE, url, say).optimisation
     validation = Study.objects.filter(prediction__source=source).order_by("pk").first()
     if optimisation is None or not (validation or count_kept_back(source)):
@@ -45,7 +50,7 @@ def _plan(source: Study, optimisation: Optimisation) -> Study:
         optimisation.found, Terms(dropout=0, cost_cents=0, items=count_kept_back(source))
     ).people_at_hand
     people_per_arm = min(max(TIMES_ADVISED * (advised or MOST_PER_ARM), FEWEST_PER_ARM), MOST_PER_ARM)
-    return create_validation(optimisation, "demo-validation", people_per_arm)
+    return create_validation(optimisation, f"{source.slug}-validation", people_per_arm)
 
 
 def _collect_and_analyse(study: Study, people: int, url: str, say: Callable[[str], None]) -> Result:

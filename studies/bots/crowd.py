@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from threading import Semaphore
 from urllib.parse import urlencode, urlsplit
 from zlib import crc32
 
@@ -18,7 +19,8 @@ from studies.services.participation.admission import BOT_HEADER, BOT_STUDY_ID, b
 from studies.services.participation.design_cache import design_of
 from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 
-AT_ONCE = 4
+# Bots who are sending answers, and all those in the study, who may be waiting for advice.
+AT_ONCE, MOST_INSIDE = 4, 100
 PATIENCE_SECONDS = 90
 
 
@@ -39,19 +41,24 @@ def run_bots(
     with closing(Visit(url, key)) as visit:
         visit.fetch(entry, patience=0)
 
+    turns = Semaphore(AT_ONCE)
+
     def take_study(number: int) -> Bot:
         bot = Bot(design, POPULATIONS[population], [seed, crc32(study.slug.encode()), number])
         ids = zip(PROLIFIC_PARAMETERS, (bot.platform_id, BOT_STUDY_ID, bot.submission_id), strict=True)
-        with closing(Visit(url, key)) as visit:
+        with turns, closing(Visit(url, key)) as visit:
             path, html = visit.fetch(f"{entry}?{urlencode(list(ids))}")
             while form := bot.reply(html):
-                time.sleep(bot.wait_seconds)
+                if bot.wait_seconds:
+                    turns.release()
+                    time.sleep(bot.wait_seconds)
+                    turns.acquire()
                 path, html = visit.fetch(path, urlencode(form))
         on_done(bot)
         return bot
 
     earlier = study.participants.filter(platform_study_id=BOT_STUDY_ID).count()
-    with ThreadPoolExecutor(AT_ONCE) as pool:
+    with ThreadPoolExecutor(MOST_INSIDE if any(arm.wait_seconds for arm in design.arms.values()) else AT_ONCE) as pool:
         return list(pool.map(take_study, range(earlier, earlier + participants)))
 
 

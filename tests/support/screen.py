@@ -3,6 +3,8 @@
 import secrets
 from urllib.parse import urlencode
 
+from axe_playwright_python.sync_playwright import Axe
+
 from studies.models import Participant
 from tests.support.driven_page import DrivenPage
 from tests.support.walk import enter, prolific_ids
@@ -50,6 +52,17 @@ def then_next_screen(page, act):
 def have_read(page):
     """Skip the moment for which a new step cannot be sent."""
     page.evaluate("() => { self.release?.(); document.getAnimations().forEach(animation => animation.finish()) }")
+
+
+def assert_accessible(page):
+    """Axe finds no violation, and nothing overflows."""
+    have_read(page)
+    if not page.evaluate("() => 'axe' in self"):
+        page.evaluate(f"() => {{ {Axe().axe_script}\n }}")
+    options = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
+    violations = page.evaluate("async options => (await axe.run(options)).violations", options)
+    assert violations == [], [(each["id"], each["nodes"][0]["html"]) for each in violations]
+    assert page.eval_on_selector("html", "html => html.scrollWidth <= html.clientWidth"), page.title()
 
 
 def sliders(page):

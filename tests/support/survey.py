@@ -5,11 +5,13 @@ from threading import Barrier
 
 from django.core.files.base import ContentFile
 from django.db import connection
+from django.db.models import F
 from django.utils import timezone
 from PIL import Image
 
 from studies.models import Participant
 from studies.services.changes import record_change
+from studies.services.participation import run_cache
 from studies.services.participation.places import most_people, place_holders
 
 PAGES = [
@@ -39,6 +41,12 @@ def fall_silent(*walkers):
         participant = walker.participant
         participant.last_seen_at = timezone.now() - timedelta(minutes=participant.study.idle_minutes + 1)
         participant.save()
+
+
+def pass_seconds(people, seconds):
+    """As if each person's last answer had been that much earlier."""
+    people.update(last_seen_at=F("last_seen_at") - timedelta(seconds=seconds))
+    run_cache._runs.clear()
 
 
 def fill(study, leave=0):

@@ -9,6 +9,7 @@ from hacal_site.runtime.data_folder import data_folder
 from hacal_site.runtime.stack import Stack, add_address_options, address
 from studies.management import base
 from studies.models import Role, Study
+from studies.services.design.starting_designs import STARTING_DESIGNS
 from studies.services.participation.links import entry_path
 from workers.demo import run_demo
 
@@ -20,12 +21,13 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_address_options(parser)
+        parser.add_argument("--design", choices=STARTING_DESIGNS, help="run this starting design, under its own name")
         parser.add_argument("--no-serve", action="store_true", help="stop once the results are ready")
 
-    def handle(self, host: str, port: int, no_serve: bool, **options: Any) -> None:
+    def handle(self, host: str, port: int, no_serve: bool, design: str | None, **options: Any) -> None:
         with Stack(host, 0 if no_serve else port) as stack:
             stack.wait_until_listening()
-            studies = run_demo(stack.url, lambda message: print(message, flush=True))
+            studies = run_demo(stack.url, lambda message: print(message, flush=True), design)
             url = address(host, port) if no_serve else stack.url
             self.stdout.write(f"\nAdmin:    {url}{reverse('admin:index')}")
             self.stdout.write(f"Username: {USERNAME}\nPassword: {demo_login(studies)}")

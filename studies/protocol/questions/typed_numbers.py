@@ -1,7 +1,6 @@
 """Reading a number as people type it: 1,5 or 1.5, and 1 500 or 1,500. What could mean two things is asked again."""
 
 import re
-import unicodedata
 from decimal import Decimal
 
 from django.utils.formats import get_format
@@ -10,8 +9,8 @@ from django.utils.translation import gettext as _
 from analysis.errors import InputError
 
 LONGEST = 40
-# Arabic separators and the true minus sign have no compatibility forms that would do this.
-LOOKALIKES = str.maketrans("\u066b\u066c\u2212\u2013\u2019", ". --'")
+# Arabic and full-width separators, other minus signs and the curly apostrophe. Digits may be of any script.
+LOOKALIKES = str.maketrans("\u066b\u066c\uff0e\uff0c\u2212\u2013\uff0d\u2019", ". .,---'")
 NUMBER = {
     point: re.compile(rf"[-+]?(\d*|(?!0)\d{{1,3}}([ '{group}])\d{{3}}(\2\d{{3}})*)([{point}]\d*)?")
     for point, group in (".,", ",.")
@@ -20,7 +19,7 @@ NUMBER = {
 
 def read_number(typed: str, low: float, high: float, decimals: int) -> float:
     """Raises `InputError`, with what the person should do about it."""
-    text = " ".join(unicodedata.normalize("NFKC", typed[: LONGEST + 1]).translate(LOOKALIKES).split())
+    text = " ".join(typed[: LONGEST + 1].translate(LOOKALIKES).split())
     readings = _readings(text) if len(typed) <= LONGEST else {}
     fitting = {point: number for point, number in readings.items() if low <= float(number) <= high}
     if not fitting:
@@ -58,7 +57,7 @@ def written(number: float, decimals: int | None = None) -> str:
 
 def retyped(number: float, decimals: int) -> str:
     """For a box that is filled in already. Three decimal places could be read as a group of thousands."""
-    return f"{number:.{decimals + (decimals == 3)}f}".replace(".", get_format("DECIMAL_SEPARATOR"))
+    return f"{round(number, decimals):.{decimals + (decimals == 3)}f}".replace(".", get_format("DECIMAL_SEPARATOR"))
 
 
 def percentage(percent: float) -> str:

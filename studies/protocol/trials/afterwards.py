@@ -53,4 +53,4 @@ class BlockFeedback(Step):
 
     def screen(self, run: Run) -> Screen:
         first, *others = run.design.format.tally([run.trials[position] for position in self.positions])
-        return Screen("text", _("How you did"), {"text": "", "lead": first, "points": others})
+        return Screen("trial/tally", _("How you did"), {"lead": first, "others": others, "trials": len(self.positions)})

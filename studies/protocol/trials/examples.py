@@ -11,9 +11,9 @@ from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD
 from studies.protocol.compiled import Design, ShownItem
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.plan import Block
-from studies.protocol.questions.kinds import Refused
 from studies.protocol.run import Run
 from studies.protocol.step import Screen, Step
+from studies.protocol.trials.afterwards import TrialQuestion
 from studies.protocol.trials.answers import answer_steps
 from studies.protocol.trials.schedule import Draws, ScheduledTrial
 
@@ -59,13 +59,11 @@ def example_sheets(
 def walk(design: Design, trial: ScheduledTrial, steps: Sequence[Step]) -> Iterator[tuple[Step, Screen]]:
     """Each step with its screen, for someone who gives one answer throughout and asks for any advice."""
     item = trial.shown.item
-    form = design.format.fill(item, trial.order, design.format.example_answer()) | {"ask": "yes"}
+    answer = design.format.fill(item, trial.order, design.format.example_answer())
+    form = {name: str(value) for name, value in answer.items()} | {"ask": "yes"}
     run = Run(design, timezone.now())
     for step in steps:
         yield step, step.screen(replace(run, last_seen_at=timezone.now()))
-        try:
+        if not isinstance(step, TrialQuestion):
             outcome = step.read(replace(run, last_seen_at=timezone.now() - timedelta(days=1)), form)
-        except Refused:
-            # The lab's own question, whose answer no later screen shows.
-            continue
-        run = run.after(outcome.participant, outcome.write)
+            run = run.after(outcome.participant, outcome.write)

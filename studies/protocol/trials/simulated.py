@@ -17,6 +17,7 @@ ITEM = re.compile(r'data-item="(\w+)"')
 STAGE = re.compile(r'data-stage="(\w+)"')
 WAIT = re.compile(r'data-wait="([\d.]+)"')
 ADVICE = re.compile(r'data-source="(\w+)" data-pick="([^"]*)" data-percent="([^"]*)" data-band="(\d*)"')
+TALLY = re.compile(r'data-tally="(\d+)"')
 EXPLAINED = re.compile(r'class="explanation|<mark>')
 SHARE_WHO_ASK = 0.6
 
@@ -36,6 +37,11 @@ def simulate_trial(simulated: SimulatedPerson, html: str) -> SimulatedReply:
             return SimulatedReply({}, wait_seconds=float(WAIT.findall(html)[0]))
         case "feedback":
             simulated.situation = replace(simulated.situation, feedbacks=simulated.situation.feedbacks + 1)
+        case "":
+            # The page that closes a block may say how its trials went.
+            simulated.situation = replace(
+                simulated.situation, feedbacks=simulated.situation.feedbacks + sum(map(int, TALLY.findall(html)))
+            )
     return SimulatedReply({})
 
 

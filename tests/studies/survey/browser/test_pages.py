@@ -3,7 +3,6 @@ import re
 
 import numpy as np
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from PIL import Image
 
 from analysis.policies.kinds import PRESETS
@@ -13,6 +12,7 @@ from tests.support.screen import (
     AN_AI,
     SLIDER,
     SUBMIT,
+    assert_accessible,
     box_of,
     has,
     have_read,
@@ -128,12 +128,7 @@ def test_axe_finds_no_violation_and_nothing_overflows_on_any_page(page, live_ser
         look = page.evaluate(LOOK_OF, parts)
         if look not in audited:
             audited.add(look)
-            have_read(page)
-            if not page.evaluate("() => 'axe' in self"):
-                page.evaluate(f"() => {{ {Axe().axe_script}\n }}")
-            options = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
-            assert page.evaluate("async options => (await axe.run(options)).violations", options) == []
-            assert page.eval_on_selector("html", "html => html.scrollWidth <= html.clientWidth")
+            assert_accessible(page)
 
     page.goto(f"{live_server.url}/s/{study.slug}/")
     for typed in ("mistyped", "e" * 24):

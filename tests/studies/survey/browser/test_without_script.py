@@ -11,7 +11,7 @@ def test_a_browser_with_no_script_finishes(scriptless, network, study):
     page = scriptless
     page.goto(link_to(network, study))
     while has(page, "form"):
-        for choice in (".midpoint [type=checkbox]", "[name=trust_chosen]", AN_AI):
+        for choice in (".midpoint [type=checkbox]", "[name=helpfulness_chosen]", "[name=trust_chosen]", AN_AI):
             if page.is_visible(choice) and not has(page, f"{choice}:checked"):
                 page.click(choice)
         submit(page)

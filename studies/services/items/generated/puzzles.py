@@ -1,4 +1,4 @@
-"""The demo's questions, of all three kinds. Each list runs from easy to hard."""
+"""Questions with two answers, of all three kinds. Each list runs from easy to hard."""
 
 import io
 import math
@@ -7,8 +7,10 @@ from random import Random
 
 from PIL import Image, ImageDraw
 
+from studies.models import Item
 from studies.models.design import StimulusKind
 from studies.protocol.money import money
+from studies.services.items.stimuli import store_image
 
 # The question, the statement, the right option and the wrong one.
 FACTS = [
@@ -55,6 +57,30 @@ def puzzles() -> list[Puzzle]:
     ]
     ranked = [(rank / len(kind), puzzle) for kind in series for rank, puzzle in enumerate(kind)]
     return [puzzle for _, puzzle in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def puzzle(kind: str, hardness: float, rng: Random) -> Puzzle:
+    """`hardness` is at least 0 and less than 1."""
+    side = rng.random() < 0.5
+    if kind == StimulusKind.IMAGE:
+        return shapes(SHAPE_MARGINS[int(hardness * len(SHAPE_MARGINS))], rng, more_circles=side)
+    if kind == StimulusKind.FIELDS:
+        return bill(BILL_MARGINS[int(hardness * len(BILL_MARGINS))], rng, is_over=side)
+    return product(PRODUCT_MARGINS[int(hardness * len(PRODUCT_MARGINS))], rng, is_over=side)
+
+
+def as_item(puzzle: Puzzle, label: int) -> Item:
+    """Stores the puzzle's image, if it has one, but not the item."""
+    return Item(
+        kind=puzzle.kind,
+        question=puzzle.question,
+        text=puzzle.text,
+        fields=puzzle.fields,
+        image=store_image(puzzle.image) if puzzle.image else "",
+        option_0=puzzle.wrong if label else puzzle.right,
+        option_1=puzzle.right if label else puzzle.wrong,
+        label=label,
+    )
 
 
 def shapes(margin: int, rng: Random, *, more_circles: bool) -> Puzzle:
