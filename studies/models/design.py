@@ -17,6 +17,9 @@ from studies.models.constraints import one_of, within
 from studies.models.study import Study
 
 MAX_OPTIONS = 20
+# A key of `Item.extra`.
+GENERATED_MARK = "hacal_generated"
+IS_GENERATED = Q(extra__has_key=GENERATED_MARK)
 STATED_SOURCES = [choice for choice in AdviceSource.choices if choice[0] != AdviceSource.NONE]
 
 
@@ -178,7 +181,7 @@ class Item(models.Model):
     @property
     def is_generated(self) -> bool:
         """Made up by HACAL, so that a starting design can be previewed."""
-        return bool(self.extra.get("generated") == "yes")
+        return GENERATED_MARK in self.extra
 
     @property
     def choices(self) -> list[str]:

@@ -6,7 +6,15 @@ from typing import Self
 
 from analysis.policies.kinds import Identity, Policy, parse_policy
 from studies.models import Arm, Study
-from studies.models.conditions import AdviceSource, Display, FeedbackTiming, Timing, Withhold
+from studies.models.conditions import (
+    AdviceSource,
+    Display,
+    Explanation,
+    FeedbackTiming,
+    Timing,
+    Withhold,
+    explanation_kind,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,16 +112,18 @@ class Condition:
         shared["Also told"] = self.note or "Nothing"
         if not self.gives_advice:
             return {"Advice": Timing.NEVER.label} | shared
+        policy = self.policy.describe() if self.policy.alters_confidence else "The advice as it is"
+        explanation = Explanation(explanation_kind(self.explained_by)).label
         return {
             "Advice": Timing(self.timing).label + (f" of {self.wait_seconds} s" if self.wait_seconds else ""),
             "Withheld": Withhold(self.withhold).label.replace("the threshold", f"{self.withhold_at}%"),
             "Advice column": self.advice_column or "advice",
-            "Policy": self.policy.describe() + (", explored at random" if self.explores else ""),
+            "Policy": policy + (", explored at random" if self.explores else ""),
             "Noise": f"{self.noise:g}" if self.noise else "None",
             "Confidence shown": Display(self.display).label
             + "".join(f"; {at}%: {words}" for at, words in self.word_bands),
             "Options shown": str(self.options_shown),
-            "Explanation": self.explained_by or "None",
+            "Explanation": f"{explanation} (column {self.explained_by})" if self.explained_by else explanation,
             "Stated source": AdviceSource(self.source).label,
             "Stated accuracy": "Not stated" if self.stated_accuracy is None else f"{self.stated_accuracy}%",
         } | shared

@@ -1,12 +1,12 @@
 """A pool of generated items that suits a study's answer format, blocks and arms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from analysis.errors import InputError
-from studies.models import Item, Study
+from studies.models import Arm, Item, Study
 from studies.models.conditions import ADVICE_COLUMN, EXPLANATION_COLUMNS, Explanation, explanation_kind
-from studies.models.design import ItemRole, StimulusKind
+from studies.models.design import GENERATED_MARK, ItemRole, StimulusKind
 from studies.protocol.allocation import Pool
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.plan import Plan
@@ -32,12 +32,13 @@ def add_generated_items(study: Study, user: Visitor | None, count: int = PREVIEW
         if not all(item.is_generated for item in current.items.only("study", "extra")):
             raise InputError("The study has items of its own, so none were generated.")
         delete_items(current)
-        Item.objects.bulk_create(_items(current, count))
+        Item.objects.bulk_create(generated_items(current, list(current.arms.all()), count))
         choose_kept_back(current)
 
 
-def _items(study: Study, count: int) -> Iterator[Item]:
-    allocation, rng = allocation_of(study, list(study.arms.all()), []), Random(1)
+def generated_items(study: Study, arms: Sequence[Arm], count: int) -> Iterator[Item]:
+    """They are not saved, but any images are stored."""
+    allocation, rng = allocation_of(study, arms, []), Random(1)
     plan, arms_of = (
         allocation.plan,
         {Pool(ItemRole.TEST.value, ""): list(allocation.arms)} if not allocation.arms else {},
@@ -52,7 +53,7 @@ def _items(study: Study, count: int) -> Iterator[Item]:
         arms_of[Pool(role.value, "")], sizes[Pool(role.value, "")] = list(allocation.arms), size
     for pool, size in sizes.items():
         for number, item in enumerate(_pool(plan, arms_of[pool], size, rng), start=1):
-            item.study, item.role, item.group, item.extra = study, pool.role, pool.group, {"generated": "yes"}
+            item.study, item.role, item.group, item.extra = study, pool.role, pool.group, {GENERATED_MARK: "yes"}
             item.name = "-".join(filter(None, ["generated", pool.role, pool.group, str(number)]))
             yield _as_attention_check(item) if pool.role == ItemRole.ATTENTION else item
 
