@@ -17,7 +17,6 @@ from analysis.cli.options import (
     add_settings_options,
     add_table_options,
     cents,
-    read_file,
     renames_from,
     trials_from,
 )
@@ -28,6 +27,7 @@ from analysis.records.fitted import Evaluation
 from analysis.report import theory
 from analysis.settings import Settings
 from analysis.tables.advice_table import with_advice_shown
+from analysis.tables.reader import read_file
 
 COMMANDS = {
     "describe": "Print the counts and observed measures of a trial table",

@@ -12,8 +12,7 @@ from analysis.data.interpretation import interpreted
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from analysis.settings import Settings
-from analysis.tables.options import ReadOptions, parse_range
-from analysis.tables.reader import read_file as read_file
+from analysis.tables.options import ReadOptions
 from analysis.tables.scales import RANGES
 from analysis.tables.trial_table import trials_at
 
@@ -50,15 +49,8 @@ def trials_from(options: Mapping[str, Any]) -> Trials:
 
 
 def trials_as_given(options: Mapping[str, Any]) -> Trials:
-    reading = ReadOptions(
-        renames_from(options),
-        options["scale"],
-        options["positive_label"],
-        parse_range(options["confidence_range"]),
-        parse_range(options["advice_confidence_range"]),
-        options["where"],
-        options["drop_incomplete"],
-    )
+    names = ("scale", "positive_label", "confidence_range", "advice_confidence_range", "where", "drop_incomplete")
+    reading = ReadOptions.of(renames_from(options), **{name: options[name] for name in names})
     return trials_at(Path(options["trials"]), reading)
 
 
@@ -91,8 +83,7 @@ def settings_from(options: Mapping[str, Any], defaults: Settings | None = None) 
     try:
         return Settings.model_validate(dict(defaults or {}) | given)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(f"--{str(problem['loc'][0]).replace('_', '-')}: {problem['msg']}.") from None
+        raise InputError.of_options(error) from None
 
 
 def cents(text: str) -> int:

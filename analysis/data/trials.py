@@ -35,6 +35,7 @@ WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
 EMPTY_IF_UNKNOWN = ("task", "arm", "item", "block", "timing", "display")
 FACTOR_PREFIX = "factor_"
 ITEM_GROUP = "item_group"
+FEEDBACK = "feedback"
 ROWS_HASHED_AT_ONCE = 50_000
 
 
@@ -204,13 +205,18 @@ class Trials:
         table = self.table.with_columns(participant=self.person)
         # A column that holds nothing is left out, so that a table keeps the hash that earlier releases recorded for it.
         unused = [name for name in DRAW_SCHEMA if not table[name].fill_null(0).ne(0).any()]
-        design = sorted(name for name in self.other_columns if name == ITEM_GROUP or name.startswith(FACTOR_PREFIX))
+        design = sorted(name for name in self.other_columns if is_part_of_design(name))
         unused += [name for name in (*CONDITION_SCHEMA, *design) if not _holds_anything(table[name])]
         table = table.select(name for name in (*SCHEMAS[self.format], *design) if name not in unused)
         digest = hashlib.sha256(table.clear().write_csv().encode())
         for part in table.iter_slices(ROWS_HASHED_AT_ONCE):
             digest.update(part.write_csv(include_header=False).encode())
         return digest.hexdigest()
+
+
+def is_part_of_design(column: str) -> bool:
+    """Whether the analysis uses one of the other columns without being asked to."""
+    return column in (ITEM_GROUP, FEEDBACK) or column.startswith(FACTOR_PREFIX)
 
 
 def whole_hundredths(values: pl.Series) -> pl.Series:

@@ -20,5 +20,6 @@ def unguard(text: pl.Series) -> pl.Series:
 
 
 def to_csv(frame: pl.DataFrame, *, header: bool = True) -> bytes:
-    """The frame as CSV in UTF-8, with its text guarded."""
-    return guard(frame).write_csv(include_header=header).encode()
+    """The frame as CSV in UTF-8, with its text and its header guarded."""
+    names = guard(pl.DataFrame({"name": frame.columns}, {"name": pl.String}))["name"]
+    return guard(frame).rename(dict(zip(frame.columns, names, strict=True))).write_csv(include_header=header).encode()

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
 
 from analysis.errors import InputError
 from analysis.tables.scales import Scale
@@ -29,8 +30,30 @@ class ReadOptions:
     where: Sequence[str] = ()
     drop_incomplete: bool = False
 
+    @classmethod
+    def of(
+        cls,
+        columns: Mapping[str, str] | None = None,
+        scale: Scale | None = None,
+        positive_label: str | int | None = None,
+        confidence_range: str | Range | None = None,
+        advice_confidence_range: str | Range | None = None,
+        where: str | Sequence[str] = (),
+        drop_incomplete: bool = False,
+    ) -> Self:
+        """From the options as a user gives them."""
+        return cls(
+            {str(ours): str(theirs) for ours, theirs in (columns or {}).items()},
+            scale or None,
+            None if positive_label in (None, "") else str(positive_label),
+            _range(confidence_range),
+            _range(advice_confidence_range),
+            [where] if isinstance(where, str) else where,
+            drop_incomplete,
+        )
 
-def parse_range(given: str | Sequence[float] | None) -> Range | None:
+
+def _range(given: str | Sequence[float] | None) -> Range | None:
     if given is None or given == "":
         return None
     try:

@@ -1,16 +1,15 @@
 """The scales that other people's files use for answers and advice, and the way from each to ours and back."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import polars as pl
 
+from analysis.data.ranges import RANGES, Scale, on_scale, signed
 from analysis.errors import InputError
 from analysis.tables.columns import Column
 
-Scale = Literal["signed", "probability", "percent"]
+__all__ = ["RANGES", "Scale", "from_signed", "scaled_column", "to_signed"]
 
-RANGES: dict[Scale, tuple[int, int]] = {"signed": (-1, 1), "probability": (0, 1), "percent": (0, 100)}
 ASK_FOR_SCALE = "Give the scale with --scale: signed (-1 to 1), probability (0 to 1) or percent (0 to 100)."
 # A handful of signed values may all be positive by chance. This many rows of them are more likely probabilities.
 ROWS_TO_DOUBT = 16
@@ -34,10 +33,8 @@ def to_signed(
 ) -> pl.DataFrame:
     if scale is None and frame.height >= rows_to_doubt and not any((frame[name] < 0).any() for name in names):
         raise InputError(f"No answer or advice in the table is negative, so its scale is unclear. {ASK_FOR_SCALE}")
-    low, high = RANGES[scale or "signed"]
-    return frame.with_columns(((pl.col(names) - (high + low) / 2) / ((high - low) / 2)).round(12).clip(-1, 1) + 0.0)
+    return frame.with_columns(signed(pl.col(names), scale or "signed").clip(-1, 1) + 0.0)
 
 
 def from_signed(values: pl.Series, scale: Scale | None) -> pl.Series:
-    low, high = RANGES[scale or "signed"]
-    return (values * ((high - low) / 2) + (high + low) / 2).round(12)
+    return pl.Series(on_scale(values, scale or "signed"))

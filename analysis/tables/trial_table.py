@@ -14,10 +14,10 @@ from analysis.data.trials import TRIAL_KEY, Trials
 from analysis.errors import InputError
 from analysis.tables.columns import Column, parse
 from analysis.tables.frames import read_frame
-from analysis.tables.options import NO_COLUMN, ReadOptions, as_arguments, parse_range
+from analysis.tables.options import NO_COLUMN, ReadOptions, as_arguments
 from analysis.tables.reader import MissingColumns, Table, read_file, read_sheet
 from analysis.tables.scales import Scale
-from analysis.tables.sheet import Sheet
+from analysis.tables.sheet import Sheet, plain
 from analysis.tables.trial_rows import choice, estimate, haiid, layout, slider
 from analysis.tables.trial_rows.gaps import complete_rows
 from analysis.tables.trial_rows.others import with_other_columns
@@ -62,14 +62,8 @@ def read_trials_from(
         InputError: With the row, the column and the cause. A data frame's rows are counted from 0.
     """
     try:
-        options = ReadOptions(
-            {str(ours): str(theirs) for ours, theirs in (columns or {}).items()},
-            scale,
-            None if positive_label is None else str(positive_label),
-            parse_range(confidence_range),
-            parse_range(advice_confidence_range),
-            [where] if isinstance(where, str) else where,
-            drop_incomplete,
+        options = ReadOptions.of(
+            columns, scale, positive_label, confidence_range, advice_confidence_range, where, drop_incomplete
         )
         if isinstance(source, str | os.PathLike):
             return interpreted(trials_at(Path(source).expanduser(), options))
@@ -90,6 +84,15 @@ def trials_at(path: Path, options: ReadOptions) -> Trials:
 
 def trial_sheet(data: bytes, filename: str, renames: Mapping[str, str]) -> Sheet:
     return read_sheet(data, filename, [*OUR_COLUMNS, *haiid.SIGNATURE, *renames.values()])
+
+
+def unmapped_sheet(data: bytes, filename: str) -> Sheet:
+    """A table whose columns may all have other names, for a user to choose from."""
+    sheet = trial_sheet(data, filename, {})
+    # One of our names alone may be a value in a row, as where an arm is called "advice".
+    if len(set(map(plain, sheet.header)) & set(map(plain, OUR_COLUMNS))) < 2:
+        sheet = read_sheet(data, filename, read_sheet(data, filename, ()).header)
+    return sheet
 
 
 def trials_of(sheet: Sheet, options: ReadOptions) -> Trials:

@@ -6,6 +6,7 @@ from drf_spectacular.views import SpectacularSwaggerView
 from rest_framework.routers import SimpleRouter
 
 from studies.api.advice import ApplyView
+from studies.api.answers import Answers
 from studies.api.arms import Arms
 from studies.api.collected import Participants, Trials
 from studies.api.items import Items
@@ -21,6 +22,7 @@ for name, views in {
     "items": Items,
     "participants": Participants,
     "trials": Trials,
+    "answers": Answers,
     "jobs": Jobs,
     "models": BehaviourModels,
     "policies": Policies,

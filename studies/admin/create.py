@@ -1,21 +1,16 @@
 """The ways to start a study. Any member of staff may, and then owns it."""
 
-from contextlib import nullcontext
-from functools import cached_property
 from typing import Any
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.generic import FormView
 
 from analysis.errors import InputError
-from analysis.tables.trial_table import read_trials
-from studies.admin.forms.study import ImportedStudyForm, NewStudyForm, StudyFileForm, TrialTableForm
+from studies.admin.forms.study import NewStudyForm, StudyFileForm
 from studies.admin.wording import reword_errors
-from studies.models import Role, Study
-from studies.services.access import study_for
-from studies.services.data.trial_import import deleted_on_failure, new_imported_study, store_trials
+from studies.models import Study
 from studies.services.design.editing import create_study
 from studies.services.design.study_file import import_study
 
@@ -55,38 +50,3 @@ class ImportStudyPage(NewStudyPage):
 
     def create(self, **given: Any) -> Study:
         return import_study(user=self.request.user, **given)
-
-
-class ImportTrialsPage(NewStudyPage):
-    """Makes a study of a file or, with ?study=SLUG, adds the file to that one."""
-
-    title = "Import trials"
-    button = "Import"
-
-    @cached_property
-    def target(self) -> Study | None:
-        slug = self.request.GET.get("study")
-        return study_for(self.request.user, slug, Role.EDITOR) if slug else None
-
-    def get_form_class(self) -> Any:
-        return TrialTableForm if self.target else ImportedStudyForm
-
-    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        outcome = (
-            f"The file's trials are added to {self.target}. Any that it already has are left as they are."
-            if self.target
-            else "Trials that were collected elsewhere become a study that you can analyse."
-        )
-        self.introduction = (
-            f"{outcome} The table needs the columns participant, label, response_1, advice and response_2."
-        )
-        return super().get_context_data(**kwargs)
-
-    def create(self, **given: Any) -> Study:
-        table, options = given.pop("table"), {name: given.pop(name) or None for name in ("scale", "positive_label")}
-        trials = read_trials(table.read(), table.name, **options)
-        study = self.target or new_imported_study(self.request.user, **given)
-        with nullcontext() if self.target else deleted_on_failure(study):
-            added = store_trials(study, trials, self.request.user)
-        messages.success(self.request, f"Added {added:,} of the file's {len(trials):,} trials.")
-        return study

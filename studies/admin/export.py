@@ -4,7 +4,8 @@ from django.http import FileResponse, HttpRequest, HttpResponseBase, StreamingHt
 
 from studies.admin.page import StudyPage
 from studies.models import Role
-from studies.services.data import codebook, exports
+from studies.services.data import exports
+from studies.services.data.export_tables import Export, exported_trials
 
 
 class ExportPage(StudyPage):
@@ -13,10 +14,10 @@ class ExportPage(StudyPage):
     role_to_change = Role.VIEWER
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        tables = codebook.tables(restricted=True)
+        tables = Export(self.study, exported_trials(self.study), restricted=True).tables
         return super().get_context_data(
             may_export_restricted=exports.may_export_restricted(self.request.user, self.study),
-            tables=[(name, tables[name]) for name in codebook.tables(restricted=False)],
+            tables=[(name.replace("_", " "), columns) for name, columns in tables.items() if name != "excluded_trials"],
         )
 
     def post(self, request: HttpRequest) -> HttpResponseBase:

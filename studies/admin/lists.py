@@ -9,7 +9,8 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
-from studies.admin.create import ImportStudyPage, ImportTrialsPage, NewStudyPage
+from studies.admin.create import ImportStudyPage, NewStudyPage
+from studies.admin.import_trials import ImportTrialsPage
 from studies.models import Participant, Study
 from studies.services.access import studies_for
 from studies.services.monitoring.next_step import next_step, with_progress

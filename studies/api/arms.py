@@ -15,11 +15,15 @@ from studies.api.advice import Advice, Policy, ShownAdvice
 from studies.api.base import StudyPart
 from studies.api.schema import stored_json
 from studies.models import Arm, Role
+from studies.models.design import STATED_SOURCES
 from studies.services.design.study_settings import ARM_FIELDS
 
 
 class ArmSerializer(serializers.ModelSerializer[Arm]):
     policy = stored_json(Policy, allow_null=True, help_text="Null where the arm's trials were uploaded.")
+    advice_source = serializers.ChoiceField(
+        STATED_SOURCES, allow_blank=True, read_only=True, help_text="The stated source. Empty for the study's."
+    )
 
     class Meta:
         model = Arm

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
-from django.db.models import ExpressionWrapper, Q, QuerySet, fields
+from django.db.models import ExpressionWrapper, Q, fields
 from django.http import HttpResponseBase, StreamingHttpResponse
 from django_filters import BooleanFilter, CharFilter, FilterSet
-from drf_spectacular.utils import extend_schema, inline_serializer
+from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.data.trials import WHOLE_HUNDREDTHS
 from studies.api.base import StudyPart
 from studies.api.bodies import JSONParser
 from studies.api.uploads import Receipt, TrialFile, TrialRows, uploaded_trials
@@ -24,6 +23,7 @@ from studies.services.data import codebook
 from studies.services.data.codebook import Column, allowed
 from studies.services.data.export_tables import exported_trials
 from studies.services.data.exports import trial_csv
+from studies.services.data.trial_frames import TrialFrames
 from studies.services.data.trial_import import store_trials
 
 PSEUDONYM = Column("participant", pl.String, "A random name that stays the same.", "pseudonym")
@@ -32,11 +32,12 @@ PERSON_COLUMNS = [
     *allowed(codebook.PARTICIPANT_COLUMNS, restricted=False),
     Column("excluded", pl.Boolean, "Whether staff excluded the person. If so, their trials are not served."),
 ]
-TRIAL_COLUMNS = [
+OF_THE_PERSON = [
     PSEUDONYM._replace(source="participant__pseudonym"),
-    *allowed(codebook.TRIAL_COLUMNS, restricted=False),
     *(column._replace(source=f"participant__{column.source}") for column in codebook.DEMOGRAPHICS),
 ]
+# A study's rows have the columns of its own format, and those that its design adds.
+EVERY_TRIAL_COLUMN = [*OF_THE_PERSON, *allowed(codebook.TRIAL_COLUMNS, restricted=False), *codebook.ADDED_COLUMNS]
 FIELD_TYPES: dict[Any, Any] = {
     pl.String: serializers.CharField,
     pl.Int64: serializers.IntegerField,
@@ -45,18 +46,20 @@ FIELD_TYPES: dict[Any, Any] = {
 }
 
 
+@extend_schema_field({"oneOf": [{"type": "integer"}, {"type": "string"}]})
+class Label(serializers.JSONField):
+    pass
+
+
 def described(name: str, columns: Sequence[Column]) -> Any:
     """Describe a list of rows with these columns, for the OpenAPI schema."""
-    row = {each.name: FIELD_TYPES[each.dtype](allow_null=True, help_text=each.meaning) for each in columns}
+    row = {}
+    for each in columns:
+        always = not each.formats and each not in codebook.ADDED_COLUMNS
+        row[each.name] = FIELD_TYPES[each.dtype](allow_null=True, required=always, help_text=each.meaning)
+    if "label" in row:
+        row["label"] = Label(required=False, help_text="The right option: 0 or 1 on a slider, or a choice's text.")
     return inline_serializer(name, row, many=True)
-
-
-class ColumnList(StudyPart):
-    def page_of(self, rows: QuerySet[Any], columns: Sequence[Column]) -> list[dict[str, Any]]:
-        """Plain rows, since a model and a serializer for each would cost ten times as much."""
-        sources = {column.name: column.source or column.name for column in columns}
-        page: Any = self.paginate_queryset(rows.values("pk", *sources.values()))
-        return [{name: row[source] for name, source in sources.items()} for row in page]
 
 
 class ParticipantFilter(FilterSet):
@@ -69,7 +72,7 @@ class ParticipantFilter(FilterSet):
         fields = ["state"]
 
 
-class Participants(ColumnList):
+class Participants(StudyPart):
     queryset = Participant.objects.annotate(
         excluded=ExpressionWrapper(~Q(exclusion_reason=""), output_field=fields.BooleanField())
     )
@@ -81,7 +84,10 @@ class Participants(ColumnList):
     @extend_schema(summary="List the participants", responses=described("Participant", PERSON_COLUMNS))
     def list(self, request: Request, **kwargs: Any) -> Response:
         """Without previews, and without anyone who withdrew or revoked their consent."""
-        return self.get_paginated_response(self.page_of(self.filter_queryset(self.get_queryset()), PERSON_COLUMNS))
+        # Plain rows, since a model and a serializer for each would cost ten times as much.
+        sources = {column.name: column.source or column.name for column in PERSON_COLUMNS}
+        page: Any = self.paginate_queryset(self.filter_queryset(self.get_queryset()).values("pk", *sources.values()))
+        return self.get_paginated_response([{name: row[source] for name, source in sources.items()} for row in page])
 
 
 class TrialFilter(FilterSet):
@@ -89,7 +95,7 @@ class TrialFilter(FilterSet):
 
     class Meta:
         model = Trial
-        fields = ["task", "arm", "item"]
+        fields = ["task", "arm", "item", "block"]
 
 
 class CSVChoice(JSONRenderer):
@@ -103,7 +109,7 @@ class CSVChoice(JSONRenderer):
         return super().render(data)
 
 
-class Trials(ColumnList):
+class Trials(StudyPart):
     queryset = Trial.objects.all()
     filterset_class = TrialFilter
     parser_classes = [JSONParser, MultiPartParser]
@@ -116,10 +122,13 @@ class Trials(ColumnList):
 
     @extend_schema(
         summary="List the trials, or stream them all as CSV",
-        responses={(200, "application/json"): described("Trial", TRIAL_COLUMNS), (200, "text/csv"): str},
+        responses={(200, "application/json"): described("Trial", EVERY_TRIAL_COLUMN), (200, "text/csv"): str},
     )
     def list(self, request: Request, **kwargs: Any) -> HttpResponseBase:
-        """The finished trials of everyone who is analysed. The CSV has no pages, and `hacal analyse` reads it."""
+        """The finished trials of everyone who is analysed. The CSV has no pages, and `hacal analyse` reads it.
+
+        A row has the columns of the study's answer format, and then the study's own, such as its factors, as text.
+        """
         trials = self.filter_queryset(self.get_queryset())
         if isinstance(request.accepted_renderer, CSVChoice):
             log_action(self.study, request.user, "Exported trials as CSV through the API")
@@ -128,10 +137,15 @@ class Trials(ColumnList):
                 content_type="text/csv; charset=utf-8",
                 headers={"Content-Disposition": f'attachment; filename="{self.study.slug}-trials.csv"'},
             )
-        rows = self.page_of(trials, TRIAL_COLUMNS)
-        for row in rows:
-            row |= {name: row[name] / 100 for name in WHOLE_HUNDREDTHS if row[name] is not None}
-        return self.get_paginated_response(rows)
+        page: Any = self.paginate_queryset(trials.values("pk"))
+        return self.get_paginated_response(self._rows([row["pk"] for row in page]))
+
+    def _rows(self, keys: Sequence[int]) -> Sequence[dict[str, Any]]:
+        trials = Trial.objects.filter(pk__in=keys).order_by("pk")
+        frames, people = TrialFrames(self.study), Participant.objects.filter(pk__in=trials.values("participant"))
+        rows = frames.read(trials, [*OF_THE_PERSON, *frames.stored_columns(restricted=False)], people)
+        names = [column.name for column in frames.table_columns(restricted=False)]
+        return frames.with_ratings(rows, people).select("participant", *names).to_dicts()
 
     @extend_schema(
         summary="Upload trials that were logged elsewhere",
@@ -145,4 +159,6 @@ class Trials(ColumnList):
         """
         trials = uploaded_trials(request)
         added = store_trials(self.study, trials, request.user)
-        return Response(Receipt(received=len(trials), added=added, skipped=len(trials) - added).model_dump())
+        received = len(trials) + sum(trials.left_out.values())
+        receipt = Receipt(received=received, added=added, skipped=len(trials) - added, left_out=trials.left_out)
+        return Response(receipt.model_dump(exclude_defaults=True))

@@ -11,13 +11,12 @@ from rest_framework import exceptions, views
 from rest_framework.response import Response
 
 from analysis.errors import InputError
+from analysis.tables.options import as_arguments
 from studies.api.error_format import Error
 
 logger = logging.getLogger(__name__)
 
 MOST_FIELDS = 20
-# The reader's messages name its options as the command line spells them.
-OPTION_NAMES = {"--scale": "`scale`", "--positive-label": "`positive_label`", "--column": "`columns`"}
 
 
 class TooLarge(exceptions.APIException):
@@ -51,10 +50,7 @@ def _sentence(causes: Any) -> str:
 def _as_api_error(error: Exception) -> Exception:
     match error:
         case InputError():
-            message = str(error)
-            for option, name in OPTION_NAMES.items():
-                message = message.replace(option, name)
-            return exceptions.ValidationError(message)
+            return exceptions.ValidationError(as_arguments(str(error)))
         case Http404():
             return exceptions.NotFound()
         case PermissionDenied():

@@ -33,7 +33,7 @@ class ItemSerializer(serializers.ModelSerializer[Item]):
 class Items(ListModelMixin, RetrieveModelMixin, StudyPart):
     queryset = Item.objects.all()
     serializer_class = ItemSerializer
-    filterset_fields = ["name", "kind"]
+    filterset_fields = ["name", "kind", "role", "group"]
 
     @extend_schema(summary="Download an image item's stimulus", responses={(200, "image/*"): bytes})
     @action(detail=True)

@@ -1,6 +1,7 @@
 from studies.models.answers import PageAnswers
 from studies.models.bonus import Bonus, BonusBatch
 from studies.models.design import Arm, Item
+from studies.models.imported import ImportedColumn
 from studies.models.participant import Demographics, Feedback, Participant
 from studies.models.prolific import DebriefMessage, Payout, ProlificStudy, Submission
 from studies.models.staff import AuditEntry, Membership, Role
@@ -15,6 +16,7 @@ __all__ = [
     "DebriefMessage",
     "Demographics",
     "Feedback",
+    "ImportedColumn",
     "Item",
     "Membership",
     "PageAnswers",

@@ -1,8 +1,14 @@
 """Where one thing has to be named in several places, these tests hold the places together."""
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA
+from dataclasses import fields
+
+import pytest
+
+from analysis.data.formats import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, SCHEMAS
 from analysis.tables.demographics import DEMOGRAPHICS
+from studies.api.uploads import TrialRow
 from studies.models import Demographics, Study, Trial
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.steps.questionnaire import question_sets
 from studies.services.data import codebook
 from studies.services.design.study_file import ArmRecord, ItemRecord
@@ -31,4 +37,20 @@ def test_every_demographic_is_asked_stored_read_and_exported():
 
 
 def test_every_column_of_a_trial_is_in_the_codebook():
-    assert {column.name for column in codebook.TRIAL_COLUMNS} == fields_of(Trial) - {"participant"}
+    # Training trials have a table of their own, and each of an import's other columns has its own entry.
+    exported = {column.source or column.name for column in codebook.TRIAL_COLUMNS}
+    assert exported == fields_of(Trial) - {"participant", "is_training", "extra"}
+
+
+@pytest.mark.parametrize("answer_format", SCHEMAS)
+def test_every_column_that_the_analysis_takes_is_exported_and_can_be_uploaded(answer_format):
+    columns = [*codebook.TRIAL_COLUMNS, *codebook.ADDED_COLUMNS, *codebook.DEMOGRAPHICS, codebook.PARTICIPANT]
+    exported = {column.name: column.dtype for column in columns if column.is_in(answer_format)}
+    draws = set(DRAW_SCHEMA) if answer_format == "estimate" else set()
+    assert all(exported.get(name) == dtype for name, dtype in SCHEMAS[answer_format].items() if name not in draws)
+    assert set(SCHEMAS[answer_format]) <= set(TrialRow.__annotations__)
+
+
+def test_every_setting_of_a_condition_is_in_the_table_of_arms():
+    exported = {column.source or column.name for column in codebook.ARM_COLUMNS}
+    assert {field.name for field in fields(Condition)} - exported == {"name", "levels"}

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.forms import BoundField, fields_for_model
 
-from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
+from studies.admin.forms.base import EditForm, LimitedFile, LongText
 from studies.models import Study
 from studies.protocol.money import units
 from studies.protocol.texts import TEXTS
@@ -99,14 +99,3 @@ class CloneForm(forms.ModelForm):
 class StudyFileForm(forms.Form):
     file = LimitedFile(label="Study file", limit=MAX_ZIP_BYTES, accept=".zip", help_text="From a study's Overview.")
     slug = forms.SlugField(label="Short name", required=False, max_length=50, help_text="Empty for the file's own.")
-
-
-class TrialTableForm(forms.Form):
-    table = table_field("Trial table")
-    scale = scale_field("Scale of answers and advice", "Signed, if some values are negative")
-    positive_label = forms.CharField(required=False, help_text="If labels are names: the one that high answers mean.")
-
-
-class ImportedStudyForm(TrialTableForm, forms.ModelForm):
-    class Meta(NewStudyForm.Meta):
-        fields = ["title", "slug", "kind"]

@@ -2,11 +2,11 @@ from argparse import ArgumentParser
 from contextlib import nullcontext
 from typing import Any
 
-from analysis.cli.options import add_reader_options, trials_from
+from analysis.cli.options import add_reader_options, trials_as_given
 from analysis.stats.arms import check_baseline
 from studies.management import base
 from studies.models import Study
-from studies.services.data.trial_import import deleted_on_failure, store_trials, study_for_import
+from studies.services.data.trial_import import deleted_on_failure, outcome_of, store_trials, study_for_import
 from studies.services.design.arms import choose_baseline
 
 
@@ -20,7 +20,7 @@ class Command(base.Command):
         parser.add_argument("--baseline-arm", metavar="ARM", help="The arm that the others are compared with.")
 
     def handle(self, study: str, simulated: bool, baseline_arm: str | None, **options: Any) -> None:
-        trials = trials_from(options)
+        trials = trials_as_given(options)
         check_baseline(trials, baseline_arm)
         existed = Study.objects.filter(slug=study).exists()
         target = study_for_import(study, simulated)
@@ -28,4 +28,4 @@ class Command(base.Command):
             added = store_trials(target, trials)
         if baseline_arm:
             choose_baseline(target, baseline_arm)
-        self.stdout.write(f"Added {added:,} of the file's {len(trials):,} trials to the study {study}.")
+        self.stdout.write(outcome_of(trials, added, f" to the study {study}"))

@@ -6,9 +6,13 @@ import polars as pl
 from django.db.models import Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
-from studies.models import Participant, Study, Trial
+from analysis.data.formats import DEMOGRAPHIC_SCHEMA, SCHEMAS
+from analysis.data.interpretation import CHOICE_SHOWN, interpreted
+from analysis.data.trials import Trials
+from studies.models import Feedback, PageAnswers, Participant, Study, Trial
+from studies.models.participant import State
 from studies.services.data.pooled_items import with_pooled_item_names
+from studies.services.data.trial_frames import TrialFrames
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
 
@@ -22,59 +26,70 @@ def analysed_trials(study: Study) -> QuerySet[Trial]:
     return Trial.objects.finished().filter(participant__in=study.participants.analysed()).order_by("pk")
 
 
-def trial_frame(trials: QuerySet[Trial]) -> pl.DataFrame:
-    """Stored trials on the -1 to 1 scale. `participant` holds the primary key."""
-    schema = TRIAL_SCHEMA | DRAW_SCHEMA | {"participant": pl.Int64}
-    return from_hundredths(pl.DataFrame(list(trials.values_list(*schema)), schema=schema, orient="row"))
-
-
-def from_hundredths(stored: pl.DataFrame) -> pl.DataFrame:
-    # Polars divides by multiplying with the reciprocal, which can miss the nearest float.
-    return stored.with_columns((pl.col(WHOLE_HUNDREDTHS) / 100).round(2))
-
-
 def load_trials(study: Study) -> Trials:
-    pool = pool_of(study)
+    pool = {member: _trials_of(member) for member in pool_of(study)}
     if len(pool) == 1:
-        return Trials.of(_table_of(study).drop("key"))
-    tables = with_pooled_item_names({member: _table_of(member) for member in pool})
-    pooled = pl.concat(_as_task(member, table) for member, table in tables.items())
+        return pool[study]
+    leader = next((trials for trials in pool.values() if len(trials)), pool[study])
+    alike = {member: trials for member, trials in pool.items() if trials.format == leader.format}
+    left_out = {f"{member.slug} has another answer format": len(pool[member]) for member in pool if member not in alike}
+    tables = {member: _as_task(member, table) for member, table in with_pooled_item_names(alike).items()}
+    began = pl.concat(_began_at(member, table["participant"]) for member, table in tables.items())
     # The analysis reads a person's tasks in row order, and an earlier study is the history of a later one.
-    return Trials.of(pooled.sort("began_at", maintain_order=True).drop("key", "began_at"))
+    table = pl.concat(tables.values(), how="diagonal").sort(began, maintain_order=True)
+    return Trials.of(table, pl.concat(trials.ratings for trials in alike.values()), left_out)
 
 
-def _table_of(study: Study) -> pl.DataFrame:
-    trials = trial_frame(analysed_trials(study))
-    # A Prolific id is the same person in every pooled study. A name from an imported file may not be.
-    people = pl.DataFrame(
+def _trials_of(study: Study) -> Trials:
+    # The first import sets a study's format, and may have come since the caller read the study.
+    frames, people = TrialFrames(Study.objects.get(pk=study.pk)), study.participants.analysed()
+    used = {*SCHEMAS[frames.format], CHOICE_SHOWN}
+    stored = [column for column in frames.stored_columns(restricted=False) if column.name in used]
+    trials, ratings = frames.read(analysed_trials(study), stored, people), frames.questionnaires.ratings(people)
+    known = pl.DataFrame(
         [
-            (pk, str(pk) if imported or not platform_id else f"id {platform_id}", *demographics)
-            for pk, imported, platform_id, *demographics in study.participants.analysed().values_list(
+            (pk, _name_of(pk, imported, platform_id), *demographics)
+            for pk, imported, platform_id, *demographics in people.values_list(
                 "pk", "is_imported", "platform_id", *DEMOGRAPHIC_FIELDS
             )
         ],
-        schema={"participant": pl.Int64, "person": pl.String} | DEMOGRAPHIC_SCHEMA,
+        schema={"key": pl.Int64, "participant": pl.String} | DEMOGRAPHIC_SCHEMA,
         orient="row",
     )
-    table = trials.join(people, on="participant", maintain_order="left")
-    return table.rename({"participant": "key", "person": "participant"})
+    table = trials.join(known, on="key", maintain_order="left").drop(
+        "key", *["advice_seen"] * (frames.format == "slider")
+    )
+    named = ratings.join(known.select("key", "participant"), on="key", maintain_order="left")
+    whole = interpreted(Trials.of(table, named))
+    # As in an exported table, a rating counts only if its person has a trial to go with it.
+    return whole.where(pl.lit(True))
+
+
+def _name_of(pk: int, imported: bool, platform_id: str) -> str:
+    """A Prolific id is the same person in every pooled study. A name from an imported file may not be."""
+    return str(pk) if imported or not platform_id else f"id {platform_id}"
 
 
 def _as_task(study: Study, table: pl.DataFrame) -> pl.DataFrame:
-    """Name the study in `task`, and add when each person began its trials. Imported trials have no times."""
-    times = (
-        study.participants.analysed()
-        .values_list("pk")
-        .annotate(began_at=Coalesce(Min("trials__response_1_at"), "entered_at"))
-    )
-    began = pl.DataFrame(list(times), schema={"key": pl.Int64, "began_at": pl.Datetime("us", "UTC")}, orient="row")
-    task = pl.format("{} {}", pl.lit(study.slug), "task").str.strip_chars_end()
-    return table.join(began, on="key", how="left", maintain_order="left").with_columns(task=task)
+    return table.with_columns(task=pl.format("{} {}", pl.lit(study.slug), "task").str.strip_chars_end())
+
+
+def _began_at(study: Study, names: pl.Series) -> pl.Series:
+    """When each of these people began the study's trials. Imported trials have no times."""
+    people = study.participants.analysed().values_list("pk", "is_imported", "platform_id")
+    times = people.annotate(began_at=Coalesce(Min("trials__response_1_at"), Min("trials__response_2_at"), "entered_at"))
+    began = {_name_of(*person[:3]): person[3].timestamp() for person in times}
+    return names.replace_strict(began, default=None, return_dtype=pl.Float64)
 
 
 def data_marker(study: Study) -> str:
     """A hash that changes whenever the study's data does. Computing it reads no trials."""
     assigned = Q(arm__isnull=False) | Q(trials_done__gt=0)
-    people = Participant.objects.counted().filter(assigned, study__in=pool_of(study)).order_by("pk")
+    pool = pool_of(study)
+    people = Participant.objects.counted().filter(assigned, study__in=pool).order_by("pk")
     rows = people.values_list("pk", "state", "trials_done", "exclusion_reason", "consent_revoked", *DEMOGRAPHIC_FIELDS)
-    return hashlib.sha256(repr((study.created_at, list(rows))).encode()).hexdigest()
+    marked = [study.created_at, list(rows)]
+    # Answers are never edited, so a count will do. Those who have left the last page are covered by their state.
+    answering = Q(participant__study__in=pool, participant__is_preview=False, participant__state=State.ACTIVE)
+    counts = [model.objects.filter(answering).count() for model in (PageAnswers, Feedback)]
+    return hashlib.sha256(repr((*marked, *([counts] if any(counts) else []))).encode()).hexdigest()

@@ -30,7 +30,9 @@ def _new_sheet(book: Workbook, name: str, header: list[str]) -> Worksheet:
     sheet = book.add_worksheet(name)
     sheet.freeze_panes(1, 0)
     sheet.set_column(0, len(header) - 1, 20)
-    sheet.write_row(0, 0, header, book.add_format({"bold": True}))
+    bold = book.add_format({"bold": True})
+    for column, heading in enumerate(header):
+        sheet.write_string(0, column, heading, bold)
     return sheet
 
 

@@ -3,27 +3,29 @@
 import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, groupby
-from typing import Any
 
 import polars as pl
 from django.db.models import Exists, OuterRef, QuerySet
 
 from studies.models import Participant, Study, Trial
-from studies.models.design import ItemRole
 from studies.services.data import codebook
-from studies.services.data.codebook import Column, allowed
-from studies.services.data.dataset import from_hundredths
+from studies.services.data.codebook import DEMOGRAPHICS, PARTICIPANT, Column, allowed
+from studies.services.data.design_tables import design_columns, design_tables
+from studies.services.data.trial_frames import TrialFrames, read_frame
 
 TRIALS_AT_A_TIME = 10_000
 PEOPLE_AT_A_TIME = 500
+# The column has another name, so that the table of excluded trials cannot be analysed by mistake.
+EXCLUDED = PARTICIPANT._replace(name="excluded_participant", meaning="An excluded person's pseudonym.")
 
 Part = tuple[str, pl.DataFrame]
 
 
 def exported_trials(study: Study) -> QuerySet[Trial]:
     """A norming study's trials end at the first answer."""
-    return Trial.objects.finished() if study.gives_advice else Trial.objects.all()
+    return Trial.objects.finished() if study.gives_advice else Trial.objects.scored()
 
 
 def exported_people(study: Study, restricted: bool) -> QuerySet[Participant]:
@@ -39,14 +41,48 @@ class Export:
     restricted: bool = False
     fresh_ids: bool = False
 
+    @cached_property
+    def frames(self) -> TrialFrames:
+        return TrialFrames(self.study)
+
+    @cached_property
+    def tables(self) -> dict[str, list[Column]]:
+        """The columns of each table. Nothing else can reach an export, and the codebook is written from this."""
+        frames, restricted = self.frames, self.restricted
+        trials = frames.table_columns(restricted)
+        tables = {
+            "trials": [PARTICIPANT, *trials],
+            "participants": allowed([PARTICIPANT, *codebook.PARTICIPANT_COLUMNS], restricted),
+            **design_columns(frames),
+        }
+        if frames.questionnaires.pages:
+            tables["answers"] = [PARTICIPANT, *codebook.ANSWER_COLUMNS]
+        if any(question.scale for page in frames.questionnaires.pages.values() for question in page.values()):
+            tables["scores"] = [PARTICIPANT, *codebook.SCORE_COLUMNS]
+        if any(block.is_training for block in frames.protocol.blocks):
+            tables["training_trials"] = [
+                PARTICIPANT,
+                *frames.stored_columns(restricted),
+                *frames.added_columns(restricted),
+            ]
+        return tables | {"excluded_trials": [EXCLUDED, *trials]} if restricted else tables
+
     def parts(self) -> Iterator[Part]:
         """Named pieces of each table. Every table starts with an empty piece, so that it has a header."""
-        for name, columns in codebook.tables(self.restricted).items():
-            yield name, pl.DataFrame(schema={column.name: column.dtype for column in columns})
-        yield "items", _frame(self.study.items.filter(role=ItemRole.TEST), "pk", codebook.ITEM_COLUMNS).drop("key")
+        for name in self.tables:
+            yield name, self._empty(name)
+        yield from design_tables(self.frames).items()
         for keys in self._batches():
             yield from self._parts_for(keys)
-        yield "codebook", codebook.codebook(self.restricted)
+        yield "codebook", codebook.codebook(self.tables)
+
+    def trial_parts(self) -> Iterator[pl.DataFrame]:
+        yield self._empty("trials")
+        for keys in self._batches():
+            yield next(self._parts_for(keys))[1]
+
+    def _empty(self, name: str) -> pl.DataFrame:
+        return pl.DataFrame(schema={column.name: column.dtype for column in self.tables[name]})
 
     def _batches(self) -> Iterator[list[int]]:
         people = list(exported_people(self.study, self.restricted).order_by("pk").values_list("pk", "trials_done"))
@@ -58,31 +94,39 @@ class Export:
             yield [key for (key, _), _ in batch]
 
     def _parts_for(self, keys: list[int]) -> Iterator[Part]:
-        columns = allowed(codebook.TRIAL_COLUMNS, self.restricted)
-        trials = _frame(self.trials.filter(participant__in=keys), "participant", columns).sort("task", "position")
-        trials = from_hundredths(trials)
-        # Read the people after their trials, so that someone who withdraws during a long export is left out.
+        rows = self._rows_of(keys)
+        # Read the people after their data, so that someone who withdraws during a long export is left out.
         people = self._people(keys)
-        rows = people.drop("arm").join(trials, on="key", maintain_order="left_right")
-        names = [column.name for column in codebook.tables(self.restricted)["trials"]]
+        known = people.select("key", "participant", *(column.name for column in DEMOGRAPHICS))
+        rows = {name: known.join(frame, on="key", maintain_order="left_right") for name, frame in rows.items()}
         if self.restricted:
-            excluded = rows.filter(pl.col("exclusion_reason") != "").select(names)
-            yield "excluded_trials", excluded.rename({"participant": "excluded_participant"})
-            rows = rows.filter(exclusion_reason="")
-        yield "trials", rows.select(names)
-        yield "participants", people.drop("key")
+            excluded = pl.col("key").is_in(people.filter(pl.col("exclusion_reason") != "")["key"].implode())
+            rows["excluded_trials"] = rows["trials"].filter(excluded).rename({"participant": EXCLUDED.name})
+            rows["trials"] = rows["trials"].filter(~excluded)
+        for name, frame in (rows | {"participants": people}).items():
+            frame = frame.select(column.name for column in self.tables[name])
+            yield name, frame.with_columns(pl.col(codebook.TIME).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))
+
+    def _rows_of(self, keys: list[int]) -> dict[str, pl.DataFrame]:
+        frames, people = self.frames, Participant.objects.filter(pk__in=keys)
+
+        def read(trials: QuerySet[Trial]) -> pl.DataFrame:
+            stored = frames.stored_columns(self.restricted)
+            return frames.read(trials.filter(participant__in=keys), stored, people).sort("task", "position")
+
+        rows = {"trials": frames.with_ratings(read(self.trials), people)}
+        if "answers" in self.tables:
+            rows["answers"] = frames.questionnaires.answers(people, self.restricted)
+        if "scores" in self.tables:
+            rows["scores"] = frames.questionnaires.scores(people)
+        if "training_trials" in self.tables:
+            rows["training_trials"] = read(Trial.objects.filter(is_training=True))
+        return rows
 
     def _people(self, keys: list[int]) -> pl.DataFrame:
         present = exported_people(self.study, self.restricted).filter(pk__in=keys).order_by("pk")
-        people = _frame(present, "pk", codebook.tables(self.restricted)["participants"])
+        people = read_frame(present, "pk", self.tables["participants"])
         if not self.fresh_ids:
             return people
         fresh = pl.Series([f"s-{secrets.token_hex(8)}" for _ in range(people.height)], dtype=pl.String)
         return people.with_columns(participant=fresh).sort("participant")
-
-
-def _frame(rows: QuerySet[Any], key: str, columns: list[Column]) -> pl.DataFrame:
-    values = rows.values_list(key, *(column.source or column.name for column in columns))
-    schema = {"key": pl.Int64} | {column.name: column.dtype for column in columns}
-    frame = pl.DataFrame(list(values), schema=schema, orient="row")
-    return frame.with_columns(pl.col(codebook.TIME).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))

@@ -31,9 +31,8 @@ def may_export_restricted(user: Visitor, study: Study) -> bool:
 
 def trial_csv(study: Study, trials: QuerySet[Trial]) -> Iterator[bytes]:
     """The shareable columns of some of `exported_trials`, under the participants' lasting pseudonyms."""
-    frames = (frame for name, frame in Export(study, trials).parts() if name == "trials")
     try:
-        for index, frame in enumerate(frames):
+        for index, frame in enumerate(Export(study, trials).trial_parts()):
             if index == 0 or frame.height:
                 yield to_csv(frame, header=index == 0)
     except Exception:

@@ -5,11 +5,16 @@ from typing import Any
 
 import polars as pl
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, TRIAL_KEY, TRIAL_SCHEMA
+from analysis.data.formats import ANSWER_SCHEMAS, DEMOGRAPHIC_SCHEMA, IDENTITY_SCHEMA, SCHEMAS, Format
+from analysis.data.interpretation import CHOICE_SHOWN
+from analysis.data.trials import TRIAL_KEY, Trials
 from analysis.errors import InputError
 from studies.models import Study, Trial
 from studies.models.participant import ParticipantQuerySet
-from studies.services.data.dataset import DEMOGRAPHIC_FIELDS, trial_frame
+from studies.services.data import codebook
+from studies.services.data.dataset import DEMOGRAPHIC_FIELDS
+from studies.services.data.imported_columns import judge_columns
+from studies.services.data.trial_frames import read_frame
 
 NAMES_IN_A_QUERY = 900
 KNOWN_SCHEMA: dict[str, Any] = {"name": pl.String, "key": pl.Int64, "trials_done": pl.Int64} | DEMOGRAPHIC_SCHEMA
@@ -23,11 +28,16 @@ class ImportPlan:
     known: pl.DataFrame
     # Everyone with something to store: their first `arm`, how many trials are `added`, and all their demographics.
     people: pl.DataFrame
+    # Their other columns are gathered in `extra`, as JSON.
     trials: pl.DataFrame
+    format: Format
+    # See `judge_columns`.
+    other_columns: dict[str, bool | None]
 
 
-def plan_import(study: Study, table: pl.DataFrame) -> ImportPlan:
+def plan_import(study: Study, given: Trials) -> ImportPlan:
     """Raises InputError if the table contradicts what is stored."""
+    table, other_columns = _with_extra(given)
     names = table["participant"].unique()
     known = known_people(study, names)
     # People who withdrew stay withdrawn when their file is imported again.
@@ -37,10 +47,22 @@ def plan_import(study: Study, table: pl.DataFrame) -> ImportPlan:
         .join(known.select("name", "key"), on="name", how="left", maintain_order="left")
     )
     people = _with_demographics(table, known)
-    trials = _not_yet_stored(named_people(study, names), table)
+    trials = _not_yet_stored(named_people(study, names), table, given.format)
     added = trials.group_by("name").len("added")
     people = people.join(added, on="name", how="left", maintain_order="left").with_columns(pl.col("added").fill_null(0))
-    return ImportPlan(known, people.filter((pl.col("added") > 0) | pl.col("has_new_demographics")), trials)
+    people = people.filter((pl.col("added") > 0) | pl.col("has_new_demographics"))
+    return ImportPlan(known, people, trials, given.format, other_columns if trials.height else {})
+
+
+def _with_extra(given: Trials) -> tuple[pl.DataFrame, dict[str, bool | None]]:
+    table, ours = given.table, SCHEMAS[given.format].names()
+    if CHOICE_SHOWN in table.columns and given.format == "choice":
+        ours.append(CHOICE_SHOWN)
+    # Our own survey keeps that rating with the person's other answers, so it has no column in a stored trial.
+    table = table.with_columns(pl.col("trial_rating").cast(pl.String))
+    judged = judge_columns(table, [*(name for name in table.columns if name not in ours), "trial_rating"])
+    extra = pl.struct(list(judged)).struct.json_encode() if judged else pl.lit(None, pl.String)
+    return table.select(*ours, extra=extra), judged
 
 
 def named_people(study: Study, names: pl.Series) -> ParticipantQuerySet:
@@ -75,10 +97,14 @@ def _with_demographics(table: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame
     )
 
 
-def _not_yet_stored(people: ParticipantQuerySet, table: pl.DataFrame) -> pl.DataFrame:
-    stored = trial_frame(Trial.objects.filter(participant__in=people))
-    table = table.with_columns(participant="key")
-    clashes = table.join(stored, on=TRIAL_KEY, how="semi").join(stored, on=list(TRIAL_SCHEMA), how="anti")
+def _not_yet_stored(people: ParticipantQuerySet, table: pl.DataFrame, answer_format: Format) -> pl.DataFrame:
+    if not table["key"].count():
+        return table.drop("key")
+    compared = [name for name in (*IDENTITY_SCHEMA, *ANSWER_SCHEMAS[answer_format]) if name != "options"]
+    columns = [each for each in codebook.TRIAL_COLUMNS if each.is_in(answer_format) and each.name in compared]
+    stored = read_frame(Trial.objects.filter(participant__in=people), "participant", columns)
+    stored, table = stored.rename({"key": "participant"}), table.with_columns(participant="key")
+    clashes = table.join(stored, on=TRIAL_KEY, how="semi").join(stored, on=compared, how="anti", nulls_equal=True)
     if clashes.height:
         clash = clashes.row(0, named=True)
         raise InputError(

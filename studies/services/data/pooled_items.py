@@ -8,6 +8,7 @@ from functools import lru_cache
 import polars as pl
 from django.core.files.storage import default_storage
 
+from analysis.data.trials import Trials
 from studies.models import Item, Study
 from studies.services.items.option_order import content_of
 
@@ -17,7 +18,7 @@ class _Version:
     """One study's item of a certain name. An imported study has trials, but no stored item."""
 
     item: Item | None
-    labels_and_advice: set[tuple[int, float]]
+    labels_and_advice: set[tuple[object, object]]
 
     def matches(self, other: "_Version") -> bool:
         if self.item is None or other.item is None:
@@ -25,14 +26,14 @@ class _Version:
         return fingerprint(self.item) == fingerprint(other.item)
 
 
-def with_pooled_item_names(tables: dict[Study, pl.DataFrame]) -> dict[Study, pl.DataFrame]:
+def with_pooled_item_names(pool: dict[Study, Trials]) -> dict[Study, pl.DataFrame]:
     """Where an item differs from its namesake in an earlier study of the pool, add its own study to its name."""
-    taken = {name for table in tables.values() for name in table["item"].unique()}
+    taken = {name for trials in pool.values() for name in trials.table["item"].unique()}
     known: dict[str, list[tuple[str, _Version]]] = defaultdict(list)
     renamed = {}
-    for study, table in tables.items():
+    for study, trials in pool.items():
         names = {}
-        for name, version in _versions(study, table).items():
+        for name, version in _versions(study, trials).items():
             pooled_name = next((given for given, other in known[name] if version.matches(other)), None)
             if pooled_name is None:
                 pooled_name = name
@@ -41,14 +42,15 @@ def with_pooled_item_names(tables: dict[Study, pl.DataFrame]) -> dict[Study, pl.
                 taken.add(pooled_name)
                 known[name].append((pooled_name, version))
             names[name] = pooled_name
-        renamed[study] = table.with_columns(pl.col("item").replace(names))
+        renamed[study] = trials.table.with_columns(pl.col("item").replace(names))
     return renamed
 
 
-def _versions(study: Study, table: pl.DataFrame) -> dict[str, _Version]:
+def _versions(study: Study, trials: Trials) -> dict[str, _Version]:
     items = {item.name: item for item in study.items.all()}
     seen = defaultdict(set)
-    rows = table.filter(pl.col("item") != "").select("item", "label", pl.col("advice").round(6))
+    rows = trials.table.select("item", trials.roles.truth, trials.roles.advice).filter(pl.col("item") != "")
+    rows = rows.with_columns(pl.col(pl.Float64).round(6))
     for name, label, advice in rows.unique(maintain_order=True).iter_rows():
         seen[name].add((label, advice))
     return {name: _Version(items.get(name), pairs) for name, pairs in seen.items()}

@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
+from typing import Any
 
 import polars as pl
 from django.db import connection, transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import F, OuterRef, Subquery
 
-from analysis.data.trials import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, TRIAL_SCHEMA, WHOLE_HUNDREDTHS, Trials
+from analysis.data.formats import DEMOGRAPHIC_SCHEMA, Format, format_of
+from analysis.data.trials import WHOLE_HUNDREDTHS, Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, Participant, Study, Trial
 from studies.models.participant import State
@@ -16,13 +18,16 @@ from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
-from studies.services.data import staging
+from studies.services.data import codebook, staging
 from studies.services.data.import_plan import ImportPlan, known_people, named_people, plan_import
+from studies.services.data.imported_columns import record_columns
 from studies.services.design.editing import delete_study, new_study
 
 # SQLite allows 32,766 values in a statement.
 ROWS_IN_A_STATEMENT = 2_000
 ATTEMPTS = 3
+NULL_IF_UNKNOWN = ("block", "timing", "display", "advice_choice_shown")
+FORMATS = {"slider": "answers on a slider", "choice": "choices", "estimate": "estimates"}
 
 
 @transaction.atomic
@@ -61,9 +66,7 @@ def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> i
 
     Do not call this inside a transaction, which on SQLite would make participants wait for the whole import.
     """
-    _refuse_if_surveyed(study)
-    if trials.format != "slider":
-        raise InputError("Only answers on a slider can be imported.")
+    _check_takes(study, trials.format)
     names = trials.table["participant"].unique()
     for _ in range(ATTEMPTS):
         with suppress(_PlanOutdated):
@@ -71,6 +74,12 @@ def store_trials(study: Study, trials: Trials, user: Visitor | None = None) -> i
                 return _store_at_once(study, trials, names, user)
             return _store_in_turns(study, trials, names, user)
     raise InputError("The file's people kept changing during the import, so nothing was stored. Try again.")
+
+
+def outcome_of(trials: Trials, added: int, whither: str = "") -> str:
+    reasons = "; ".join(f"{reason}: {rows:,}" for reason, rows in trials.left_out.items())
+    left_out = f" Rows left out: {sum(trials.left_out.values()):,} ({reasons})." if reasons else ""
+    return f"Added {added:,} of the file's {len(trials):,} trials{whither}.{left_out}"
 
 
 class _PlanOutdated(Exception):
@@ -89,16 +98,16 @@ def _fits_one_transaction(study: Study, trials: Trials, names: pl.Series) -> boo
 
 @transaction.atomic
 def _store_at_once(study: Study, trials: Trials, names: pl.Series, user: Visitor | None) -> int:
-    _refuse_if_surveyed(lock_study(study))
+    _check_takes(lock_study(study), trials.format)
     # Locked, so that nobody is erased while their trials are being added.
     list(named_people(study, names).select_for_update().values_list("pk"))
-    plan = plan_import(study, trials.table)
+    plan = plan_import(study, trials)
     _write(study, plan.people, plan.trials, nullcontext)
     return _finish(study, plan, user)
 
 
 def _store_in_turns(study: Study, trials: Trials, names: pl.Series, user: Visitor | None) -> int:
-    plan = plan_import(study, trials.table)
+    plan = plan_import(study, trials)
     if plan.people.is_empty():
         return 0
     with staging.staging_study() as stage:
@@ -106,16 +115,26 @@ def _store_in_turns(study: Study, trials: Trials, names: pl.Series, user: Visito
         everyone_new = plan.people.with_columns(key=pl.lit(None, pl.Int64))
         staged = _write(stage, everyone_new, plan.trials, partial(staging.turn, stage))
         with staging.turn(stage):
-            _refuse_if_surveyed(study)
+            _check_takes(study, trials.format)
             if not known_people(study, names).equals(plan.known):
                 raise _PlanOutdated
             _hand_over(stage, study, plan.people.with_columns(stand_in=staged).drop_nulls("key"))
             return _finish(study, plan, user)
 
 
-def _refuse_if_surveyed(study: Study) -> None:
+def _check_takes(study: Study, answer_format: Format) -> None:
     if study.items.exists():
         raise InputError(f"The study {study} has a survey of its own. Import into a new study, and pool the two.")
+    held = _stored_protocol(study)["answer_format"]
+    if held != answer_format and study.participants.filter(trials_done__gt=0).exists():
+        raise InputError(
+            f"The study {study} holds {FORMATS[held]}, not {FORMATS[answer_format]}. Import into a new one."
+        )
+
+
+def _stored_protocol(study: Study) -> dict[str, Any]:
+    protocol: dict[str, Any] = Study.objects.values_list("protocol", flat=True).get(pk=study.pk)
+    return protocol
 
 
 def _write(
@@ -161,13 +180,20 @@ def _store_people(study: Study, people: pl.DataFrame, arms: dict[str, int]) -> l
     return keys
 
 
+def _as_stored(table: pl.DataFrame) -> pl.DataFrame:
+    """The columns of the trials' table in the database, less those that are null throughout."""
+    answer_format = format_of(table.columns)
+    fields = {each.name: each.source or each.name for each in codebook.TRIAL_COLUMNS if each.is_in(answer_format)}
+    fields = {"participant": "participant_id", "advice_noise": "advice_noise", "extra": "extra"} | fields
+    rows = table.select(name for name in fields if name in table.columns)
+    rows = rows.with_columns((pl.col(name) * 100).round().cast(pl.Int64) for name in WHOLE_HUNDREDTHS if name in fields)
+    rows = rows.with_columns(pl.col(name).replace("", None) for name in NULL_IF_UNKNOWN if name in rows.columns)
+    return rows.select(pl.col(values.name).alias(fields[values.name]) for values in rows if values.count())
+
+
 def _insert_trials(table: pl.DataFrame) -> None:
     """Plain SQL, since building a model for each row costs several times as much while the study is locked."""
-    rows = (
-        table.select(*TRIAL_SCHEMA, *DRAW_SCHEMA)
-        .with_columns((pl.col(WHOLE_HUNDREDTHS) * 100).round().cast(pl.Int64))
-        .rename({"participant": "participant_id"})
-    )
+    rows = _as_stored(table)
     target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, rows.columns))})"
     with connection.cursor() as cursor, connection.wrap_database_errors:
         if connection.vendor == "postgresql":
@@ -202,5 +228,9 @@ def _finish(study: Study, plan: ImportPlan, user: Visitor | None) -> int:
             plan.people.drop_nulls("key").select("added", "key").rows(),
         )
     if added := plan.trials.height:
+        record_columns(study, plan.other_columns)
+        if (protocol := _stored_protocol(study))["answer_format"] != plan.format:
+            study.protocol = protocol | {"answer_format": plan.format}
+            Study.objects.filter(pk=study.pk).update(protocol=study.protocol, revision=F("revision") + 1)
         log_action(study, user, f"Imported {added:,} trials")
     return added

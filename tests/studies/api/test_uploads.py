@@ -5,10 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 
-from analysis.data.formats import CONDITION_SCHEMA
-from analysis.data.trials import SCHEMA
 from analysis.simulation import POPULATIONS, simulate_trials
-from studies.api.uploads import TrialRow
 from studies.models import Role, Study, Trial
 from studies.services.data.dataset import load_trials
 from studies.services.participation.erasure import erase_participant
@@ -41,9 +38,7 @@ def send_file(study, content, **options):
 
 def test_rows_and_a_file_store_the_same_trials_and_sending_either_again_adds_nothing(study, send):
     trials = simulate_trials(POPULATIONS["under-use"], 5, trials=6)
-    assert set(TrialRow.model_fields) == set(SCHEMA) - set(CONDITION_SCHEMA)
-
-    assert send(*trials.table.drop(CONDITION_SCHEMA).to_dicts()).json() == {"received": 30, "added": 30, "skipped": 0}
+    assert send(*trials.table.to_dicts()).json() == {"received": 30, "added": 30, "skipped": 0}
     assert send_file(study, trials.table.write_csv().encode()).json() == {"received": 30, "added": 0, "skipped": 30}
     assert load_trials(study).digest == trials.digest
 

@@ -132,10 +132,10 @@ def test_text_stays_text_and_numbers_stay_numbers(study, download):
 def test_an_interrupted_export_never_looks_complete(owner, study, monkeypatch):
     add_crowd(study, 60)
     monkeypatch.setattr(export_tables, "TRIALS_AT_A_TIME", 40)
-    whole = export_tables.Export.parts
+    whole = export_tables.Export._batches
 
     def failing(export):
-        yield from islice(whole(export), 8)
+        yield from islice(whole(export), 3)
         raise DatabaseError
 
     def received(stream):
@@ -144,7 +144,7 @@ def test_an_interrupted_export_never_looks_complete(owner, study, monkeypatch):
             blocks.extend(stream)
         return b"".join(blocks)
 
-    monkeypatch.setattr(export_tables.Export, "parts", failing)
+    monkeypatch.setattr(export_tables.Export, "_batches", failing)
     with pytest.raises(zipfile.BadZipFile):
         unzipped(received(exports.csv_archive(study, owner)))
     with pytest.raises(InputError):

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import polars as pl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -11,9 +8,7 @@ from django.urls import reverse
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from analysis.simulation import POPULATIONS, simulate_trials
-from analysis.tables import trial_table
 from analysis.tables.trial_table import read_trials
-from studies.admin.wording import in_admin_words
 from studies.models import Demographics, Role, Study, Trial
 from studies.services.data.dataset import load_trials
 from studies.services.data.trial_import import store_trials, study_for_import
@@ -142,8 +137,3 @@ def test_the_admin_words_errors_for_its_own_form(admin_client, rows, changes, wo
     page = send(admin_client, reverse("admin:import_trials"), {"table": (HEADER + rows).encode()}, **form)
     errors = str(page.context["form"].errors.values())
     assert wording in errors and "--" not in errors and "slug" not in errors.lower()
-
-
-def test_the_admin_rewords_every_option_that_the_table_reader_names():
-    for module in Path(trial_table.__file__).parent.glob("*.py"):
-        assert not re.search(r" --[a-z]", in_admin_words(module.read_text())), module.name

@@ -1,0 +1,16 @@
+from django.db import models
+
+from studies.models.study import Study
+
+
+class ImportedColumn(models.Model):
+    """A column of an imported table that is none of ours. Its values are in `Trial.extra`."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="imported_columns", db_index=False)
+    name = models.CharField(max_length=250)
+    # Whether its values name groups of people, and not single ones. Null until an import has had enough people to tell.
+    is_shareable = models.BooleanField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="imported_column_once")]
