@@ -1,6 +1,6 @@
 """The pages of one study, under /admin/study/SLUG/."""
 
-from studies.admin import arms, bonuses, export, items, people, prolific, study_pages, team
+from studies.admin import arms, bonuses, export, items, people, prolific, recruiter, study_pages, team
 from workers.admin import home, monitor, results_page, validation
 
 app_name = "lab"
@@ -26,6 +26,7 @@ urlpatterns = [
     people.ParticipantsPage.at("participants/", "participants"),
     people.ParticipantPage.at("participants/<slug:pseudonym>/", "participant"),
     prolific.ProlificPage.at("prolific/", "prolific"),
+    recruiter.RecruiterPage.at("recruiter/", "recruiter"),
     bonuses.BonusesPage.at("bonuses/", "bonuses"),
     bonuses.BonusListPage.at("bonuses/<int:pk>/", "bonus_list"),
     results_page.ResultsPage.at("results/", "results"),

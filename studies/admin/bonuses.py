@@ -11,6 +11,7 @@ from studies.admin.prolific_api import is_overdue, number_sent
 from studies.models import BonusBatch, Role
 from studies.models.prolific import IN_DOUBT, UNSENT, PayoutState
 from studies.services.payment import bonuses
+from studies.services.payment.payment_list import has_payment_list, payment_list
 from studies.services.prolific import payouts
 from studies.services.prolific.drafts import uses_api
 
@@ -29,6 +30,7 @@ class BonusesPage(StudyPage):
             held_count=len(held),
             restored=sum(owed.is_restored for owed in held),
             rows=self.page_of(batches.order_by("-pk")),
+            has_payment_list=has_payment_list(self.study),
             **self.payout_context(ready),
         )
 
@@ -61,6 +63,11 @@ class BonusesPage(StudyPage):
     def post(self, request: HttpRequest) -> HttpResponse:
         if "payout" in request.POST:
             return self.act_on_payout(request)
+        if "payment_list" in request.POST:
+            # The byte-order mark tells Excel that the file is UTF-8.
+            content = payment_list(self.study, request.user).encode("utf-8-sig")
+            download = {"Content-Disposition": f'attachment; filename="{self.study.slug}-payments.csv"'}
+            return HttpResponse(content, content_type="text/csv; charset=utf-8", headers=download)
         if "prepare" in request.POST:
             payouts.prepare(self.study, request.user)
             return self.done("HACAL is asking Prolific for its total. Nothing is paid until that is confirmed.")
@@ -76,7 +83,7 @@ class BonusesPage(StudyPage):
             batches = bonuses.list_bonuses(self.study, request.user)
         if len(batches) == 1:
             return redirect("lab:bonus_list", self.study.slug, batches[0].pk)
-        return self.done(f"There are {len(batches)} new lists below, one for each Prolific study.")
+        return self.done(f"There are {len(batches)} new lists below, one for each study or project at the recruiter.")
 
 
 class BonusListPage(StudyPage):

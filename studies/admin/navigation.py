@@ -5,12 +5,19 @@ from typing import NamedTuple
 from django.urls import reverse
 
 from studies.models import Study
+from studies.models.study import Recruitment
 
 # Each page by its URL name. A page whose address lies under one of these belongs to it.
 GROUPS = {
     "Overview": {"home": "Overview"},
     "Design": {"settings": "Settings", "items": "Items", "arms": "Arms", "texts": "Texts"},
-    "Run": {"monitor": "Monitor", "participants": "Participants", "prolific": "Prolific", "bonuses": "Bonuses"},
+    "Run": {
+        "monitor": "Monitor",
+        "participants": "Participants",
+        "prolific": "Prolific",
+        "recruiter": "Recruiter",
+        "bonuses": "Bonuses",
+    },
     "Results": {"results": "Analysis", "export": "Export"},
     "Team": {"team": "Members", "log": "Log"},
 }
@@ -33,7 +40,9 @@ def navigation(study: Study, path: str) -> Navigation:
     # Every address lies under the Overview's, so the longest match decides.
     current = max((name for name in hrefs if path.startswith(hrefs[name])), key=lambda name: len(hrefs[name]))
     siblings = next(pages for pages in GROUPS.values() if current in pages)
+    unused = {"prolific" if study.recruitment == Recruitment.OTHER else "recruiter"} - {current}
+    shown = {name: label for name, label in siblings.items() if name not in unused}
     return Navigation(
         [Tab(label, hrefs[next(iter(pages))], pages is siblings) for label, pages in GROUPS.items()],
-        [Tab(label, hrefs[name], name == current) for name, label in siblings.items() if len(siblings) > 1],
+        [Tab(label, hrefs[name], name == current) for name, label in shown.items() if len(shown) > 1],
     )

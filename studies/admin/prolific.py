@@ -17,7 +17,7 @@ class ExportForm(forms.Form):
 
 
 class ProlificPage(DryRunPage):
-    title = "Recruiting"
+    title = "Prolific"
     template_name = "admin/lab/prolific.html"
     role_to_read = Role.VIEWER
 

@@ -1,4 +1,4 @@
-"""The part of the Recruiting page that works through Prolific's API. It only records what the worker is to do."""
+"""The part of the Prolific page that works through its API. It only records what the worker is to do."""
 
 from datetime import datetime, timedelta
 from typing import Any

@@ -72,7 +72,7 @@ class Participant(models.Model):
     token = models.CharField(max_length=64, unique=True, default=private_token, editable=False)
     pseudonym = models.CharField(max_length=32, unique=True, default=pseudonym, editable=False)
 
-    # The Prolific id, or the person's name in an imported file. Treat either as identifying.
+    # The recruiter's id for the person, or the person's name in an imported file. Treat either as identifying.
     platform_id = models.CharField(max_length=200, blank=True, db_index=True)
     platform_study_id = models.CharField(max_length=64, blank=True)
     submission_id = models.CharField(max_length=64, blank=True)

@@ -1,12 +1,23 @@
+import re
 import secrets
 from decimal import Decimal
 
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator, URLValidator
 from django.db import models
 from django.urls import reverse
 
 from analysis.stats.item_pool import KEPT_BACK_SHARE
 from studies.models.conditions import AdviceSource
 from studies.models.constraints import one_of, within
+
+PARAMETER_NAME = RegexValidator(r"^[A-Za-z0-9_.-]+\Z", "Give only the parameter's name, such as id.")
+
+
+def check_return_url(address: str) -> None:
+    URLValidator(["https", "http"], message="Give a whole address, beginning with https://.")(address)
+    if re.search(r"[{}]|=X{3,}(&|$)|%SURVEY_CODE%", address.replace("{id}", "")):
+        raise ValidationError("Write {id} where the person's id goes. No other placeholder is filled in.")
 
 
 def completion_code() -> str:
@@ -61,6 +72,7 @@ class Status(models.TextChoices):
 class Recruitment(models.TextChoices):
     PROLIFIC = "prolific"
     OPEN_LINK = "open_link", "Open link"
+    OTHER = "other", "Another recruiter, such as SONA or Connect"
 
 
 class BonusRule(models.TextChoices):
@@ -73,6 +85,7 @@ class BonusRule(models.TextChoices):
 class Currency(models.TextChoices):
     USD = "USD", "US dollars"
     GBP = "GBP", "Pounds sterling"
+    EUR = "EUR", "Euros"
 
 
 class Outcome(models.TextChoices):
@@ -136,6 +149,9 @@ class Study(models.Model):
     primary_scope = models.CharField(max_length=20, choices=Scope, default=Scope.NEW_ITEMS)
 
     recruitment = models.CharField(max_length=20, choices=Recruitment, default=Recruitment.PROLIFIC)
+    id_parameter = models.CharField(max_length=64, default="id", validators=[PARAMETER_NAME])
+    # As secret as a completion code, since opening it grants the credit or the pay.
+    return_url = models.CharField(max_length=1000, blank=True, validators=[check_return_url])
     places = models.PositiveIntegerField(default=100, help_text="How many people should finish.")
     idle_minutes = models.PositiveSmallIntegerField(default=30, help_text="A place is freed after this long a silence.")
     keeps_out = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="kept_out_of")
@@ -146,6 +162,7 @@ class Study(models.Model):
 
     currency = models.CharField(max_length=3, choices=Currency, default=Currency.USD)
     base_pay_cents = models.PositiveIntegerField(default=200, help_text="Paid to everyone who finishes.")
+    course_credits = models.DecimalField(max_digits=4, decimal_places=2, default=Decimal(0))
     expected_minutes = models.PositiveSmallIntegerField(default=10)
     bonus_rule = models.CharField(max_length=20, choices=BonusRule, default=BonusRule.FIRST_ANSWER)
     bonus_max_cents = models.PositiveIntegerField(default=30, help_text="The bonus for a perfect score.")
@@ -179,6 +196,7 @@ class Study(models.Model):
             within("check_attempts", 2, 10),
             within("idle_minutes", 1, 1440),
             within("expected_minutes", 1, 1440),
+            within("course_credits", 0, 99),
             within("bonus_threshold", 0, 1),
             within("retrain_every", 1, 100_000),
         ]
@@ -192,6 +210,15 @@ class Study(models.Model):
     @property
     def is_simulated(self) -> bool:
         return self.kind == Kind.SIMULATED
+
+    @property
+    def credits(self) -> str:
+        """Without needless zeros, as in 1 or 0.5."""
+        return f"{float(self.course_credits):g}"
+
+    @property
+    def id_label(self) -> str:
+        return "Recruiter's id" if self.recruitment == Recruitment.OTHER else "Prolific id"
 
     @property
     def answer_format(self) -> str:

@@ -1,6 +1,6 @@
 from decimal import Decimal
 
-SYMBOLS = {"USD": "$", "GBP": "£"}
+SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
 
 
 def units(cents: int) -> Decimal:

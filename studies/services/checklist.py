@@ -85,14 +85,26 @@ def _participant_checks(study: Study) -> Iterator[Check]:
     if study.recruitment == Recruitment.PROLIFIC and not study.is_simulated:
         codes = {study.code_completed, study.code_no_consent, study.code_failed_check, study.code_full}
         yield Check("A different completion code for each outcome", len(codes) == 4, "lab:settings")
-        minimum = settings.PROLIFIC_HOURLY_CENTS[study.currency]["minimum"]
+        yield _prolific_pay_check(study)
+    if study.recruitment == Recruitment.OTHER and not study.is_simulated:
         yield Check(
-            f"Pay of at least Prolific's minimum, {money(minimum, study.currency)} an hour",
-            hourly_cents(study.base_pay_cents, study.expected_minutes) >= minimum,
-            "lab:settings",
+            "A return address, unless the recruiter takes a code", bool(study.return_url), "lab:recruiter", False
         )
+    if study.course_credits:
+        yield Check("No base pay, since course credit is in place of it", not study.base_pay_cents, "lab:settings")
     previewed = study.participants.filter(is_preview=True).exists()
     yield Check("A preview of the survey", previewed, "lab:arms", required=False)
+
+
+def _prolific_pay_check(study: Study) -> Check:
+    if study.currency not in settings.PROLIFIC_HOURLY_CENTS:
+        return Check("Pay in dollars or pounds, which is all that Prolific takes", False, "lab:settings")
+    minimum = settings.PROLIFIC_HOURLY_CENTS[study.currency]["minimum"]
+    return Check(
+        f"Pay of at least Prolific's minimum, {money(minimum, study.currency)} an hour",
+        hourly_cents(study.base_pay_cents, study.expected_minutes) >= minimum,
+        "lab:settings",
+    )
 
 
 def summarised_items(study: Study) -> list[Item]:

@@ -19,8 +19,11 @@ from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import debrief_of
 from studies.protocol.texts import translate as _
 from studies.services.participation.completion import receipt_of
+from studies.services.recruiters.other import return_address
 
 PROLIFIC_COMPLETION = "https://app.prolific.com/submissions/complete?"
+# What only some last screens show.
+OPTIONAL = ["completed", "debrief", "test_run", "paid", "bonus", "code", "is_own_code", "prolific_url", "return_url"]
 
 
 def messages() -> dict[str, tuple[str, str, str, int]]:
@@ -72,6 +75,12 @@ def messages() -> dict[str, tuple[str, str, str, int]]:
             "",
             400,
         ),
+        "no_id": (
+            _("This link does not say who you are"),
+            _("Please open the study from the site or message that invited you, so that your taking part is recorded."),
+            "",
+            400,
+        ),
         "bad_link": (_("This link is damaged"), _("Please open the study again from where you found it."), "", 400),
         "unknown_bot": (_("This bot is not ours"), _("Bots need the server's own secret key."), "", 403),
         "unknown_link": (
@@ -105,6 +114,7 @@ class Ending(NamedTuple):
     # None if the screen needs no debrief.
     exposure: Exposure | None = None
     is_test_run: bool = False
+    platform_id: str = ""
 
 
 def message_screen(reason: str, study: Study | None = None, *, gives_code: bool = True) -> Screen:
@@ -126,13 +136,14 @@ def no_entry_screen(reason: str, study: Study) -> Screen:
 
 
 def ending_screen(run: Run) -> Screen:
-    pseudonym, cents = receipt_of(run)
+    pseudonym, platform_id, cents = receipt_of(run)
     # Whoever completes has read the debrief, and whoever stops at the consent form has been told nothing.
     is_debriefed = run.state == State.COMPLETED or run.page == FIRST_PAGE
     exposure = exposure_of(run)
     earned = cents if run.page == FINISHED else None
     return last_screen(
-        run.design, Ending(run.state, pseudonym, earned, None if is_debriefed else exposure, run.is_preview)
+        run.design,
+        Ending(run.state, pseudonym, earned, None if is_debriefed else exposure, run.is_preview, platform_id),
     )
 
 
@@ -149,17 +160,27 @@ def last_screen(design: Design, ending: Ending) -> Screen:
     elif ending.bonus_cents is not None:
         bonus = money(ending.bonus_cents, study.currency) if pays_bonus(study) else ""
         screen.context |= {"paid": True, "bonus": bonus, "promised_pay": bool(bonus or study.base_pay_cents)}
-        # Nothing else tells the people of an open link apart, so each has a code of their own.
-        on_prolific = study.recruitment == Recruitment.PROLIFIC
-        screen.context |= _prolific_code(study.code_completed) if on_prolific else {"code": ending.pseudonym}
+        screen.context["promised_credit"] = bool(study.course_credits)
+        screen.context |= _way_to_be_paid(study, ending)
     if ending.exposure:
         screen.context |= debrief_of(design, ending.exposure)
     return screen
 
 
+def _way_to_be_paid(study: Study, ending: Ending) -> dict[str, Any]:
+    if study.recruitment == Recruitment.PROLIFIC:
+        return _prolific_code(study.code_completed)
+    if study.recruitment == Recruitment.OPEN_LINK:
+        # Nothing else tells the people of an open link apart, so each has a code of their own.
+        return {"code": ending.pseudonym, "is_own_code": True}
+    if study.return_url:
+        # The printout has no id, and is passed around, so it does not get the address.
+        return {"return_url": return_address(study, ending.platform_id) if ending.platform_id else "#"}
+    return {"code": study.code_completed}
+
+
 def _context(study: Study | None, message: str) -> dict[str, Any]:
-    absent = dict.fromkeys(["completed", "debrief", "test_run", "paid", "bonus", "code", "prolific_url"], "")
-    return absent | {"message": message, "contact": study.contact if study else ""}
+    return dict.fromkeys(OPTIONAL, "") | {"message": message, "contact": study.contact if study else ""}
 
 
 def _prolific_code(code: str) -> dict[str, str]:

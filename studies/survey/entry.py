@@ -14,6 +14,7 @@ from studies.services.participation.admission import BOT_HEADER, Arrival, NotAdm
 from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.links import private_path
 from studies.services.participation.places import closed_reason
+from studies.services.recruiters import other
 from studies.services.recruiters.prolific_ids import PROLIFIC_ID, PROLIFIC_PARAMETERS, repaired
 from studies.survey.endings import message_screen, no_entry_screen
 from studies.survey.rendering import respond
@@ -41,8 +42,9 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _enter(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:
-    """Only the Start button or a link with a submission id starts a run, so a chat app's link preview starts none."""
-    if request.method == "GET" and arrival.platform_id and arrival.submission_id:
+    """Only the Start button or a person's own link starts a run, so a chat app's preview of a link starts none."""
+    is_own_link = arrival.submission_id or study.recruitment == Recruitment.OTHER
+    if request.method == "GET" and arrival.platform_id and is_own_link:
         return redirect(private_path(_admit(request, study, arrival)))
     asks_id = study.recruitment == Recruitment.PROLIFIC and not arrival.platform_id
     if asks_id and request.method == "POST":
@@ -106,7 +108,22 @@ def _welcome(
     )
 
 
+def _other_arrival(request: HttpRequest, study: Study) -> Arrival:
+    """These ids keep their letter case."""
+    names = other.CONNECT_PARAMETERS if other.is_connect(study) else [study.id_parameter]
+    # A recruiter may add its parameter to a link that already has it, unfilled. The last one counts.
+    person, *further = (request.GET.get(name, "").strip() for name in names)
+    if not person or other.PLACEHOLDER.search(person):
+        raise NotAdmitted("no_id")
+    if any(len(value) > LONGEST_ID or not value.isprintable() for value in (person, *further)):
+        raise NotAdmitted("bad_link")
+    project, assignment = further or ("", "")
+    return Arrival(person, project, assignment)
+
+
 def _arrival(request: HttpRequest, study: Study) -> Arrival:
+    if study.recruitment == Recruitment.OTHER and BOT_HEADER not in request.headers:
+        return _other_arrival(request, study)
     ids = [repaired(request.GET.get(name, "").strip().lower()) for name in PROLIFIC_PARAMETERS]
     for value in ids:
         if "{%" in value or "{{" in value:

@@ -39,10 +39,10 @@ def _screens(design: Design) -> Sheets:
     yield _("Withdrawal, offered on every page up to the last trial"), withdrawal_screen(keeps_pay=False)
     yield _("Withdrawal, offered on every page after the trials"), withdrawal_screen(keeps_pay=True)
     yield from _endings(design)
+    is_other = design.study.recruitment == Recruitment.OTHER
+    possible = {"took_earlier_study": bool(design.keeps_out), "no_id": is_other, "placeholder": not is_other}
     for reason in messages():
-        if reason not in [*State.values, "filled", "unknown_bot"] and (
-            design.keeps_out or reason != "took_earlier_study"
-        ):
+        if reason not in [*State.values, "filled", "unknown_bot"] and possible.get(reason, True):
             yield _("Someone who cannot come in or go on"), message_screen(reason, design.study)
     for reason in ("full", "closed"):
         yield _("Someone who opens the bare address"), no_entry_screen(reason, design.study)

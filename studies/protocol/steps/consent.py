@@ -49,6 +49,8 @@ def terms(design: Design, text: str) -> dict[str, Any]:
     """One of the study's texts with its time, pay and contact. The welcome page shows these too."""
     study = design.study
     facts = [(_("Time"), _("About {} min").format(study.expected_minutes))]
+    if study.course_credits:
+        facts.append((_("Course credit"), study.credits))
     if study.base_pay_cents:
         facts.append((_("Pay"), money(study.base_pay_cents, study.currency)))
     if pays_bonus(study):

@@ -18,7 +18,7 @@ from studies.services.access import Visitor
 from studies.services.changes import validate, values_of
 from studies.services.design.arms import save_arm
 from studies.services.design.editing import new_study, validate_study
-from studies.services.design.study_settings import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS
+from studies.services.design.study_settings import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS, READ_FROM_FILE
 from studies.services.items.editing import MAX_ITEMS, UploadedItem, save_items, stored_images
 from studies.services.items.kept_back import choose_kept_back, most_kept_back
 from studies.services.items.stimuli import check_stimulus
@@ -126,7 +126,7 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
     if design.version == 1:
         # That version could not keep items back, so its studies show them all.
         fields.setdefault("kept_back_share", 0)
-    if unknown := fields.keys() - {"slug", *COPIED_FIELDS} | design.study.texts.keys() - TEXTS.keys():
+    if unknown := fields.keys() - {"slug", *READ_FROM_FILE} | design.study.texts.keys() - TEXTS.keys():
         raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
     validate_study(Study(**fields), fields)
     fields |= _as_typed(design.study.model_extra or {})

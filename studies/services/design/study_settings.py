@@ -65,6 +65,13 @@ SECTIONS = {
     ],
     "Recruitment": [
         Setting("recruitment", frozen=True, in_api=True),
+        Setting("id_parameter", "Id parameter", "For another recruiter: the name under which its links carry the id."),
+        Setting(
+            "return_url",
+            "Return address",
+            "For another recruiter: where finishers go for their pay or credit. {id} stands for the person's id.",
+            copied=False,
+        ),
         Setting("places", in_api=True),
         Setting("idle_minutes"),
         Setting(
@@ -73,10 +80,11 @@ SECTIONS = {
     ],
     "Pay": [
         Setting("currency", frozen=True),
-        Setting("base_pay_cents", "Base pay", "In dollars or pounds, to everyone who finishes."),
+        Setting("base_pay_cents", "Base pay", "To everyone who finishes, such as 2.50."),
+        Setting("course_credits", help="To everyone who finishes, in place of the base pay. 0 for none."),
         Setting("expected_minutes"),
         Setting("bonus_rule", frozen=True),
-        Setting("bonus_max_cents", "Largest bonus", "In dollars or pounds, for a perfect score.", frozen=True),
+        Setting("bonus_max_cents", "Largest bonus", "For a perfect score, such as 0.30.", frozen=True),
         Setting(
             "bonus_threshold",
             help="From 0 to 1. A lower score earns no bonus. The proper scoring rule ignores it.",
@@ -84,7 +92,9 @@ SECTIONS = {
         ),
     ],
     "Completion codes for Prolific": [
-        Setting("code_completed", "Completed", copied=False),
+        Setting(
+            "code_completed", "Completed", "Also for another recruiter, if there is no return address.", copied=False
+        ),
         Setting("code_no_consent", "No consent", copied=False),
         Setting("code_failed_check", "Failed the check", copied=False),
         Setting("code_full", "Study full", copied=False),
@@ -119,6 +129,8 @@ SETTINGS = SET_AT_CREATION + EDITABLE
 
 FROZEN_FIELDS = [setting.name for setting in SETTINGS if setting.frozen]
 COPIED_FIELDS = [setting.name for setting in SETTINGS if setting.copied]
+# A study file may set the return address, but it is too secret to be written to one.
+READ_FROM_FILE = [*COPIED_FIELDS, "return_url"]
 LINKS = [field.name for field in Study._meta.many_to_many]
 
 # Clones, the study file and the API carry every field of an arm and of an item. An image is handled as a file.

@@ -89,7 +89,7 @@ def pace(study: Study) -> Pace | None:
     if not minutes or (typical := median(minutes)) <= 0:
         return None
     bonus = bonuses_of(study).aggregate(mean=Avg("cents", default=0))["mean"]
-    rates = settings.PROLIFIC_HOURLY_CENTS[study.currency]
+    rates = settings.PROLIFIC_HOURLY_CENTS.get(study.currency, {"minimum": 0, "recommended": 0})
     return Pace(
         typical,
         hourly_cents(study.base_pay_cents, typical),

@@ -75,7 +75,9 @@ def _own_run(study: Study, arrival: Arrival) -> Participant | None:
             run.submission_id = arrival.submission_id
             run.platform_study_id = arrival.platform_study_id or run.platform_study_id
             run.save(update_fields=["submission_id", "platform_study_id"])
-        same_submission = arrival.submission_id and run.submission_id == arrival.submission_id
+        # Most other recruiters send nothing but the id, so there it has to do.
+        has_enough = arrival.submission_id or (study.recruitment == Recruitment.OTHER and not run.is_imported)
+        same_submission = has_enough and run.submission_id == arrival.submission_id
         # Prolific's Preview can be taken again and again.
         spent = run.state != State.ACTIVE and arrival.is_test_run(study)
         if same_submission and not spent:

@@ -33,10 +33,11 @@ def _shown_accuracy(run: Run) -> int | None:
     return round(100 * fmean(right)) if right else None
 
 
-def receipt_of(run: Run) -> tuple[str, int]:
-    """The person's pseudonym, and the bonus that they are owed."""
-    pseudonym, cents = Participant.objects.values_list("pseudonym", "bonus__cents").get(pk=run.id)
-    return pseudonym, cents or 0
+def receipt_of(run: Run) -> tuple[str, str, int]:
+    """The person's pseudonym, their recruiter's id for them, and the bonus that they are owed."""
+    person = Participant.objects.values_list("pseudonym", "platform_id", "bonus__cents")
+    pseudonym, platform_id, cents = person.get(pk=run.id)
+    return pseudonym, platform_id, cents or 0
 
 
 def has_earned_pay(run: Run) -> bool:

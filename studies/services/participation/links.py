@@ -9,11 +9,14 @@ from studies.models.study import Recruitment
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.participation.design_cache import design_of
+from studies.services.recruiters.other import link_query
 from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 
 
 def entry_path(study: Study) -> str:
     path = reverse("survey:entry", args=[study.slug])
+    if study.recruitment == Recruitment.OTHER:
+        return path + link_query(study)
     if study.recruitment != Recruitment.PROLIFIC:
         return path
     return path + "?" + "&".join(name + "={{%" + name + "%}}" for name in PROLIFIC_PARAMETERS)

@@ -11,8 +11,9 @@ from studies.models.participant import DID_THE_TRIALS, FIRST_PAGE, State
 from studies.models.study import Recruitment, Status
 from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.sql import execute
+from studies.services.recruiters.other import is_connect
 
-# The safety cap of a study on Prolific is this multiple of its places, and this many more.
+# The safety cap of a study on Prolific or Connect is this multiple of its places, and this many more.
 SAFETY_FACTOR, SAFETY_MARGIN = 3, 50
 # Prolific sends someone else in place of these.
 REPLACED = Q(platform_status__in=["RETURNED", "TIMED-OUT"])
@@ -40,8 +41,8 @@ def closed_reason(study: Study, *, needs_place: bool) -> str:
 
 
 def most_people(study: Study) -> int:
-    """Prolific decides who comes and refills returned places, so there we only guard against a leaked link."""
-    if study.recruitment == Recruitment.PROLIFIC and not study.is_simulated:
+    """Prolific and Connect decide who comes and refill returned places, so we only guard against a leaked link."""
+    if (study.recruitment == Recruitment.PROLIFIC or is_connect(study)) and not study.is_simulated:
         return SAFETY_FACTOR * study.places + SAFETY_MARGIN
     return study.places
 

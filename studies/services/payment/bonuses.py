@@ -1,5 +1,6 @@
 """The bonus ledger. Prolific pays a list as often as it is pasted, so each bonus is in one batch only."""
 
+import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
@@ -29,6 +30,8 @@ STANDINGS = {
 }
 # Only the API leads to these, so the ledger leaves them out while they are empty.
 PASSING = ["Being paid", "Outcome unknown"]
+# Another recruiter's id must not break a line of a list, or be taken for a formula.
+LISTABLE_ID = re.compile(r"\w[\w.@+-]*")
 RESTORED = "Came back with a backup, so may have been paid since. Check your payments."
 
 
@@ -91,6 +94,8 @@ def bonuses_due(study: Study) -> tuple[list[Owed], dict[Owed, str]]:
             held[owed] = owed.hold
         elif study.recruitment == Recruitment.PROLIFIC and not PROLIFIC_ID.fullmatch(owed.platform_id):
             held[owed] = "Has no Prolific id, so must be paid some other way."
+        elif study.recruitment == Recruitment.OTHER and not LISTABLE_ID.fullmatch(owed.platform_id):
+            held[owed] = "Has an id that cannot go on a list, so must be paid some other way."
         elif owed.in_export is False:
             held[owed] = "Prolific has not listed this person. Import its latest export, or link their study."
         elif owed.submission_id and submissions[owed.submission_id] > 1:
@@ -163,11 +168,10 @@ def _new_list(study: Study, due: list[Owed], user: Visitor | None) -> BonusBatch
 
 
 def paste_text(batch: BonusBatch) -> str:
-    """The lines for Prolific's bulk bonus box. Someone with no Prolific id is named by their pseudonym."""
+    """The lines for a bulk bonus box. Someone with no usable id is named by their pseudonym."""
+    usable = LISTABLE_ID if batch.study.recruitment == Recruitment.OTHER else PROLIFIC_ID
     rows = batch.bonuses.order_by("pk").values_list("participant__platform_id", "participant__pseudonym", "cents")
-    return "\n".join(
-        f"{theirs if PROLIFIC_ID.fullmatch(theirs) else ours},{units(cents)}" for theirs, ours, cents in rows
-    )
+    return "\n".join(f"{theirs if usable.fullmatch(theirs) else ours},{units(cents)}" for theirs, ours, cents in rows)
 
 
 @transaction.atomic
