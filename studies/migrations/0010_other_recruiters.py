@@ -10,7 +10,7 @@ import studies.models.study
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("studies", "0008_prolific_api"),
+        ("studies", "0009_imported_columns"),
     ]
 
     operations = [
