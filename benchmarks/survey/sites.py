@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from html import unescape
@@ -25,7 +25,7 @@ OTREE_PROJECT = Path(__file__).with_name("otree_project")
 OTREE_PLACES = 1000
 STEP = re.compile(rb'name="step" value="(\d+)"')
 OTHER_ANSWERS = (
-    "consent=yes&source=ai&response=10&ai_belief=10&helpfulness=10&trust=10&ai_presence=10&age=30&sex=female"
+    "consent=yes&source=ai&response=10&ai_belief=10&perceived_accuracy=10&helpfulness=10&trust=10&ai_presence=10&age=30&sex=female"
     "&programming=no&education=6&socioeconomic_status=5&problem="
 )
 
@@ -120,12 +120,14 @@ class OTree(Site):
 
 
 @contextmanager
-def serve_hacal(cluster: Postgres, folder: Path, workers: int, prepared: bool) -> Iterator[Site]:
+def serve_hacal(
+    cluster: Postgres, folder: Path, workers: int, prepared: bool, studies: Sequence[str] = ("study",)
+) -> Iterator[Site]:
     database_url, port = _new_database(cluster, "hacal"), free_port()
     query = "?prepare_threshold=0" if prepared else ""
     env = environment(folder / "hacal", DATABASE_URL=database_url + query, HACAL_DOMAIN="survey.example.org")
     hacal("migrate", env=env)
-    hacal("shell", "--command", "import benchmarks.survey.study", env=env)
+    hacal("shell", "--command", f"from benchmarks.survey import {', '.join(studies)}", env=env)
     with Process([*HACAL, "web", "--port", port, "--workers", workers], port, env=env) as server:
         yield Hacal(server, database_url, f"http://127.0.0.1:{port}/s/bench/")
 
