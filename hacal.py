@@ -11,30 +11,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from analysis.api.functions import analyse, describe, evaluate
-    from analysis.api.model import Model, load_model
-    from analysis.api.result import Analysis, Figure
-    from analysis.data.trials import Trials
-    from analysis.errors import InputError
-    from analysis.policies.kinds import Policy, load_policy
-    from analysis.tables.trial_table import read_trials_from
+    from analysis.api.public import *  # noqa: F403
 
-    read_trials = read_trials_from
-
-__all__ = [
-    "Analysis",
-    "Figure",
-    "InputError",
-    "Model",
-    "Policy",
-    "Trials",
-    "analyse",
-    "describe",
-    "evaluate",
-    "load_model",
-    "load_policy",
-    "read_trials",
-]
 _SOURCES = {
     "Analysis": "api.result.Analysis",
     "Figure": "api.result.Figure",
@@ -49,6 +27,7 @@ _SOURCES = {
     "load_policy": "policies.kinds.load_policy",
     "read_trials": "tables.trial_table.read_trials_from",
 }
+__all__ = list(_SOURCES)
 
 
 def __getattr__(name: str) -> Any:

@@ -78,9 +78,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", metavar="CASE", help=f"Default: {' '.join(CASES)}")
     parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--first-seed", type=int, default=100)
     options, results = parser.parse_args(), {}
     for case in options.cases or CASES:
-        runs = [run(case, number) for number in range(options.seeds)]
+        runs = [run(case, options.first_seed + number) for number in range(options.seeds)]
         results[case] = {
             "runs": len(runs),
             "gain": sum(found.verdict == "gain" for found, _ in runs),

@@ -25,6 +25,9 @@ ITEM_FOLDS = 5
 # A fitted policy is at its boldest exactly when the sample is lucky, so it takes more of these than a fixed arm does.
 UNLUCKY_ITEMS = 2
 DISTRUST_LEVEL = 0.01
+# Where noise outweighs any gain, each half's luck both chooses one policy and scores the other. The two scores then
+# move together, which doubles the variance of their mean. With a few people, noise is that large.
+FEW_PEOPLE_FACTOR = 2
 # No gain in each of MEASURES can be larger. With one item, the interval is this wide.
 WIDEST = (1, 4.6, 2, 1, 1)
 
@@ -109,7 +112,10 @@ class Estimator:
         if not estimate and not influence.any():
             return Gain(estimate=0, low=0, high=0)
         sampling = self.clusters.over_both(influence) if new_items else self.clusters.over_people(influence)
-        readings = [(estimate, sampling + scored.between_members[column])]
+        error = sampling + scored.between_members[column]
+        if self.data.source.these_people_only:
+            error = Error(FEW_PEOPLE_FACTOR * error.variance, error.freedom)
+        readings = [(estimate, error)]
         if new_items:
             flipped = scored.if_labels_flipped[column]
             readings.append(self.clusters.with_unlucky_items(UNLUCKY_ITEMS, estimate, flipped, readings[0][1]))

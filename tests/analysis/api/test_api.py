@@ -115,7 +115,9 @@ def test_errors_name_arguments(options, message):
 def test_every_setting_is_an_argument_and_every_public_name_loads():
     for name, field in Settings.model_fields.items():
         assert AnalyseOptions.__annotations__[name] == field.annotation
-    assert all(getattr(hacal, name) for name in dir(hacal))
+    typed = {}
+    exec((ROOT / "analysis/api/public.pyi").read_text(), typed)
+    assert all(getattr(hacal, name) is typed[name] for name in dir(hacal))
 
 
 def test_applying_a_policy_loads_no_heavy_library(docs):
