@@ -13,37 +13,27 @@ from analysis.records.fitted import (
     ModelScores,
     PowerPoint,
     Prediction,
-    Record,
     Scores,
     Transfer,
     Verdict,
 )
 from analysis.settings import Settings
-from analysis.stats.arms import Comparison, compare_arms, groups
-from analysis.stats.measures import Observed, observed
+from analysis.stats.arms import Comparison
+from analysis.stats.comparing.design import Design
+from analysis.stats.findings import Findings, findings_of
+from analysis.stats.suited import for_model
 from analysis.stats.validation import Validation, validation_of
 
 
-class Arm(Record):
-    arm: str
-    participants: int
-    trials: int
-    observed: Observed
-
-
-class Results(Record):
+class Results(Findings):
     """What needs a trained model is null without one. Positive gains are better.
 
     Gains are predictions, except in a validation study. There the policies, `gain` and `verdict` are those of its test.
     """
 
     validation: Validation | None = None
-    participants: int
-    trials: int
-    observed: Observed
-    arms: list[Arm]
-    comparison: Comparison | None = None
     not_trained: str | None = None
+    modelled_trials: int | None = None  # those that suit the model and the policies
     model: ModelScores | None = None
     alternatives: list[Scores] | None = None
     backtest: Backtest | None = None
@@ -67,23 +57,20 @@ def describe(trials: Trials, settings: Settings, context: StudyContext | None = 
     return results_of(Analysis(trials, settings), context)
 
 
-def results_of(analysis: Analysis, context: StudyContext | None = None) -> Results:
-    """Everything. The context names the baseline arm and the primary outcome, so give the report the same one."""
+def results_of(analysis: Analysis, context: StudyContext | None = None, findings: Findings | None = None) -> Results:
+    """Everything. The context names the baseline arm and the primary outcome, so give the report the same one.
+
+    Pass the `findings` of a report's draft, so that they are not worked out again.
+    """
     trials, settings, context = analysis.trials, analysis.settings, context or StudyContext()
-    comparison = compare_arms(trials, settings, context)
+    findings = findings or findings_of(Design.of(trials, settings, context))
     found = dict(analysis.training or {}) | dict(analysis.optimisation or {})
-    if validation := validation_of(context, comparison):
-        found = _tested(validation, comparison)
+    if findings.comparison and (validation := validation_of(context, findings.comparison)):
+        found = _tested(validation, findings.comparison)
     return Results(
-        participants=trials.participants,
-        trials=len(trials),
-        observed=observed(trials, settings),
-        arms=[
-            Arm(arm=arm, participants=part.participants, trials=len(part), observed=observed(part, settings))
-            for arm, part in groups(trials, "arm").items()
-        ],
-        comparison=comparison,
+        **dict(findings),
         not_trained=analysis.not_trained,
+        modelled_trials=len(for_model(trials, context).trials) if analysis.training else None,
         data_hash=trials.digest,
         settings=settings,
         versions=analysis.versions,

@@ -6,7 +6,22 @@ from pydantic import Field
 
 from analysis.records.fitted import Prediction, Record
 
-Outcome = Literal["log-loss", "accuracy", "confidence", "activation"]
+Outcome = Literal[
+    "log-loss",
+    "accuracy",
+    "confidence",
+    "activation",
+    "brier",
+    "switch-rate",
+    "agreement",
+    "weight-of-advice",
+    "over-reliance",
+    "under-reliance",
+    "time",
+    "trial-rating",
+    "requests",
+    "error",
+]
 Scope = Literal["new-items", "these-items"]
 
 

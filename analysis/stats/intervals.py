@@ -79,14 +79,18 @@ class Clusters:
 
     person: Integers
     item: Integers
-    pair: Integers
+    pair: Integers | None  # None where nobody met an item twice
 
     @classmethod
     def of(cls, trials: Trials) -> Self:
-        return cls(trials.person, trials.item, trials.person_and_item)
+        pairs = np.sort(trials.person * trials.items + trials.item)
+        return cls(trials.person, trials.item, trials.person_and_item if (pairs[1:] == pairs[:-1]).any() else None)
 
     def where(self, keep: NDArray[np.bool_]) -> Self:
-        return self if keep.all() else type(self)(self.person[keep], self.item[keep], self.pair[keep])
+        return self if keep.all() else self.of_rows(np.flatnonzero(keep))
+
+    def of_rows(self, rows: Integers) -> Self:
+        return type(self)(self.person.take(rows), self.item.take(rows), None if self.pair is None else self.pair[rows])
 
     @cached_property
     def effective_people(self) -> float:
@@ -196,8 +200,8 @@ def _clustered(influence: Floats, cluster: Integers, count: float) -> Error:
     return Error(_sum_of_squares(influence, cluster) * count / (count - 1), max(count - 1, 1))
 
 
-def _sum_of_squares(influence: Floats, cluster: Integers) -> float:
-    return float(np.square(np.bincount(cluster, influence)).sum())
+def _sum_of_squares(influence: Floats, cluster: Integers | None) -> float:
+    return float(np.square(influence if cluster is None else np.bincount(cluster, influence)).sum())
 
 
 def _effective_count(cluster: Integers) -> float:

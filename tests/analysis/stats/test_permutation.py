@@ -4,8 +4,8 @@ from scipy import stats
 
 from analysis.simulation import POPULATIONS, simulate_trials
 from analysis.stats import measures
+from analysis.stats.comparing.permutation import holm, permutation_test
 from analysis.stats.intervals import ALPHA
-from analysis.stats.permutation import holm, permutation_test
 
 
 def study(sizes, columns=1, effect=0.0, spread=1.0, seed=0):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,6 @@ from analysis.data.scale import Floats
 from analysis.stats.intervals import ALPHA
 
 PERMUTATIONS = 4999
-CELLS_AT_ONCE = 2_000_000
 DUST = 1e-12
 
 
@@ -48,7 +48,7 @@ def permutation_test(
     people, size = len(arm), int(arm.sum())
     residuals = _adjusted(after, before, controls)
     difference, error = _welch(arm[None], residuals)
-    shuffled = _shuffled_t(arm, residuals, permutations, np.random.default_rng(seed))
+    shuffled = np.abs(np.divide(*_welch(_shuffles(people, size, permutations, seed).astype(float), residuals)))
     p_value = (1 + (shuffled >= np.abs(difference / error) * (1 - 1e-9)).sum(axis=0)) / (1 + permutations)
 
     # Covariates that correlate with the arm absorb part of its effect. Dividing by this restores it (Frisch and Waugh).
@@ -82,19 +82,14 @@ def _welch(arms: Floats, residuals: Floats) -> tuple[Floats, Floats]:
     """The difference of means and its standard error, for each row of 0s and 1s in `arms`."""
     size = arms[0].sum()
     rest = len(residuals) - size
-    sums, squares = arms @ residuals, arms @ residuals**2
+    sums, squares = np.hsplit(arms @ np.hstack([residuals, residuals**2]), 2)
     other_sums, other_squares = residuals.sum(axis=0) - sums, (residuals**2).sum(axis=0) - squares
     variance = (squares - sums**2 / size) / (size * (size - 1))
     variance += (other_squares - other_sums**2 / rest) / (rest * (rest - 1))
     return sums / size - other_sums / rest, np.sqrt(np.maximum(variance, DUST**2))
 
 
-def _shuffled_t(arm: Floats, residuals: Floats, permutations: int, rng: np.random.Generator) -> Floats:
-    """The size of Welch's t under each shuffle, shape (permutations, columns), in bounded memory."""
-    step = max(1, CELLS_AT_ONCE // len(arm))
-    blocks = []
-    for done in range(0, permutations, step):
-        arms = np.tile(arm, (min(step, permutations - done), 1))
-        difference, error = _welch(rng.permuted(arms, axis=1, out=arms), residuals)
-        blocks.append(np.abs(difference / error))
-    return np.vstack(blocks)
+@lru_cache(maxsize=8)
+def _shuffles(people: int, size: int, permutations: int, seed: int) -> NDArray[np.bool_]:
+    """Who is treated in each shuffle, shape (permutations, people). Cached, since every outcome needs the same."""
+    return np.random.default_rng(seed).permuted(np.tile(np.arange(people) < size, (permutations, 1)), axis=1)

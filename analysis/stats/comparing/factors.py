@@ -1,0 +1,98 @@
+"""Main effects and interactions, where the arms cross two or three factors."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Self
+
+import numpy as np
+
+from analysis.data.scale import Floats
+from analysis.records.fitted import Record
+from analysis.stats.comparing.design import Design
+from analysis.stats.comparing.effects import Sample
+from analysis.stats.comparing.outcomes import OUTCOMES
+from analysis.stats.comparing.records import Difference, difference_fields
+
+MOST_FACTORS, MOST_ARMS = 3, 64
+
+
+class Term(Record):
+    """One factor gives a main effect: its level minus its reference level, averaged over the other factors' levels.
+
+    Two give an interaction: that effect of the first at the second's level, minus the same at its reference level.
+    """
+
+    factors: list[str]
+    levels: list[str]
+    reference_levels: list[str]
+
+
+class FactorEffect(Difference, Term):
+    """Holm's correction is over the levels of these factors, so the least `p_holm` tests the whole term."""
+
+    participants: int
+    items: int
+    within_people: bool
+
+
+@dataclass(frozen=True)
+class Crossing:
+    levels: dict[str, list[str]]  # by factor, with the baseline arm's first
+    arms: dict[str, dict[str, str]]  # each arm's level of each factor
+
+    @classmethod
+    def of(cls, design: Design, baseline: str) -> Self | None:
+        """None unless each combination of levels is one arm."""
+        table = design.trials.table
+        factors = {name: column for name, column in design.trials.factors.items() if table[column].n_unique() > 1}
+        if not 2 <= len(factors) <= MOST_FACTORS or len(design.arms) > MOST_ARMS:
+            return None
+        rows = table.select("arm", *factors.values()).unique().sort("arm").rows()
+        arms = {arm: dict(zip(factors, levels, strict=True)) for arm, *levels in rows}
+        levels = {
+            name: list(dict.fromkeys([arms[baseline][name], *sorted(each[name] for each in arms.values())]))
+            for name in factors
+        }
+        counts = {len(rows), len(arms), len({row[1:] for row in rows}), math.prod(map(len, levels.values()))}
+        return cls(levels, arms) if len(counts) == 1 else None
+
+    def families(self) -> Iterator[list[tuple[Term, Floats]]]:
+        """For each set of factors, its terms, each with its weight for every arm."""
+        for size in range(1, len(self.levels) + 1):
+            for factors in combinations(self.levels, size):
+                references = [self.levels[name][0] for name in factors]
+                terms = [
+                    Term(factors=list(factors), levels=list(levels), reference_levels=references)
+                    for levels in product(*(self.levels[name][1:] for name in factors))
+                ]
+                yield [(term, np.array([self._weight(term, arm) for arm in self.arms.values()])) for term in terms]
+
+    def _weight(self, term: Term, arm: dict[str, str]) -> float:
+        chosen = zip(term.factors, term.levels, term.reference_levels, strict=True)
+        sign = math.prod((arm[name] == level) - (arm[name] == reference) for name, level, reference in chosen)
+        return sign / math.prod(len(levels) for name, levels in self.levels.items() if name not in term.factors)
+
+    def effects(self, design: Design) -> list[FactorEffect]:
+        sample, families = Sample.of(design, [(arm, design.arms[arm]) for arm in self.arms]), list(self.families())
+        effects = []
+        for outcome in OUTCOMES:
+            if not any(design.defines(outcome, arm) for arm in self.arms):
+                continue
+            results = iter(sample.compare(outcome, [weights for family in families for _, weights in family]))
+            for family in families:
+                tested = [(term, found) for term, _ in family if (found := next(results))]
+                effects += [
+                    FactorEffect(
+                        participants=found.participants,
+                        items=found.items,
+                        within_people=found.within_people,
+                        **dict(term),
+                        **fields,
+                    )
+                    for (term, found), fields in zip(
+                        tested, difference_fields(outcome, [found for _, found in tested]), strict=True
+                    )
+                ]
+        return effects

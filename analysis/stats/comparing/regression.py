@@ -1,0 +1,105 @@
+"""A contrast of groups, from each person's mean in each group that they took part in."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from analysis.data.scale import Floats
+from analysis.stats.intervals import Error
+
+# Comparing within people, and adjusting for order and carry-over, are each given up if they would multiply the
+# variance by more than this. The design then hardly tells the contrast from what it would be adjusted for.
+MOST_COST_OF_WITHIN, MOST_COST_OF_ORDER, MOST_COST_OF_CARRY_OVER = 8, 10, 2
+PEOPLE_PER_CONTROL = 4
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Least squares over people and groups. The estimate is the sum of `weights` times the people's means."""
+
+    estimate: float
+    weights: Floats  # (people, groups)
+    error: Error  # clustered by person
+    within: bool
+    order_adjusted: bool = False
+
+    @property
+    def cost(self) -> float:
+        return float(np.square(self.weights).sum())
+
+    @property
+    def counted(self) -> NDArray[np.bool_]:
+        """The means that take part, shape (people, groups)."""
+        return abs(self.weights) > 1e-12
+
+
+@dataclass(frozen=True)
+class Controls:
+    """Covariates of each person's mean in each group. Each list holds arrays of shape (people, groups)."""
+
+    always: list[Floats]
+    order: list[Floats]
+    carry_over: list[Floats]
+
+
+def fit_contrast(means: Floats, contrast: Floats, controls: Controls, *, may_be_within: bool) -> Fit | None:
+    """`means` has shape (people, groups), with NaN for a group that the person missed. None if it is not estimable."""
+    between = _fit(means, contrast, controls.always, within=False)
+    within = _fit(means, contrast, controls.always, within=True) if may_be_within else None
+    if between is None or within is None or within.cost > MOST_COST_OF_WITHIN * between.cost:
+        return between
+    best, taken, people = within, controls.always, within.counted.any(axis=1).sum()
+    # With few people, only the first term of order is affordable.
+    order = controls.order[: max(1, people // PEOPLE_PER_CONTROL - 1)]
+    for more, most in ((order, MOST_COST_OF_ORDER), (controls.carry_over, MOST_COST_OF_CARRY_OVER)):
+        taken = taken + more
+        if not more or people < PEOPLE_PER_CONTROL * len(taken):
+            break
+        wider = _fit(means, contrast, taken, within=True, order_adjusted=True)
+        if wider is None or wider.cost > most * best.cost:
+            break
+        best = wider
+    return best
+
+
+def _fit(
+    means: Floats, contrast: Floats, controls: list[Floats], *, within: bool, order_adjusted: bool = False
+) -> Fit | None:
+    present = ~np.isnan(means)
+    if within:
+        present &= present.sum(axis=1, keepdims=True) > 1
+    if (present.sum(axis=0)[contrast != 0] < 2).any():
+        return None
+    person, group = np.nonzero(present)
+    cells = np.bincount(person)[person]
+    columns = [*(group == each for each in range(len(contrast))), *(each[present] for each in controls), means[present]]
+    table = np.array(columns, dtype=float)
+    covariates = table[len(contrast) : -1]
+    covariates -= covariates.mean(axis=1, keepdims=True)
+    covariates /= np.maximum(covariates.std(axis=1, keepdims=True), 1e-6)
+    if within:
+        table -= np.array([np.bincount(person, column) for column in table])[:, person] / cells
+    terms, outcome = table[:-1], table[-1]
+
+    moments, wanted = terms @ terms.T, np.pad(contrast, (0, len(controls)))
+    inverse = np.linalg.pinv(moments, rcond=1e-10, hermitian=True)
+    if not np.allclose(wanted @ inverse @ moments, wanted, atol=1e-5):
+        return None
+    projected = inverse @ terms
+    weights, residuals = wanted @ projected, outcome - (projected @ outcome) @ terms
+
+    # A person's residuals understate their error by their leverage. This is HC2 where each person has one mean, and
+    # gives the paired t test where each has two. The degrees of freedom are close to Bell and McCaffrey's (2002).
+    leverage = np.bincount(person, (terms * projected).sum(axis=0) / (cells - within))
+    shares, errors = np.bincount(person, weights**2), np.bincount(person, weights * residuals)
+    kept = shares > 1e-12 * shares.max()
+    spare = 1 - leverage[kept]
+    error = Error(math.inf, 1)
+    if spare.min() > 1e-6:
+        freedom = shares.sum() ** 2 / (shares[kept] ** 2 / spare).sum()
+        error = Error(float((errors[kept] ** 2 / spare).sum()), max(float(freedom), 1))
+    by_cell = np.zeros(means.shape)
+    by_cell[present] = weights
+    return Fit(float(weights @ outcome), by_cell, error, within, order_adjusted)
