@@ -18,7 +18,8 @@ from analysis.data.trials import Trials
 from analysis.policies.kinds import Identity, Policy, Sigmoid
 from analysis.settings import Settings
 from analysis.simulation import Items, Person, Population, simulate_trials, true_gain
-from analysis.stats.effects import ArmDifference, compare
+from analysis.stats.comparing.design import Design
+from analysis.stats.comparing.effects import Contrast, Sample
 from analysis.stats.intervals import ALPHA
 
 PEOPLE_PER_ARM = 125
@@ -57,17 +58,17 @@ def cases() -> dict[str, tuple[Arm, Arm]]:
     }
 
 
-def two_arm_study(arms: tuple[Arm, Arm], people_per_arm: int, items: int, seed: int) -> ArmDifference:
+def two_arm_study(arms: tuple[Arm, Arm], people_per_arm: int, items: int, seed: int) -> Contrast:
     """The second arm less the first, in log loss, on a pool of items drawn for this study."""
     pool = Items.draw(items, np.random.default_rng([seed, items, 1]))
     tables = [
-        simulate_trials(population, people_per_arm, min(32, items), 2 * seed + number, policy, pool=pool)
-        .table.drop("arm")
-        .with_columns(participant=f"{number} " + pl.col("participant"))
+        simulate_trials(
+            population, people_per_arm, min(32, items), 2 * seed + number, policy, pool=pool
+        ).table.with_columns(arm=pl.lit(str(number)), participant=f"{number} " + pl.col("participant"))
         for number, (population, policy) in enumerate(arms)
     ]
-    in_arm = np.repeat([False, True], [table.height for table in tables])
-    return compare(Trials.of(pl.concat(tables)), in_arm, Settings(seed=seed), permutations=399)[0]
+    design = Design.of(Trials.of(pl.concat(tables)), Settings(seed=seed))
+    return Sample.of(design, list(design.arms.items()), permutations=399).compare("log-loss")[0]
 
 
 def rejections(arms: tuple[Arm, Arm], items: int, studies: int) -> dict[str, float]:

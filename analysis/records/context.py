@@ -33,10 +33,11 @@ class Flow(Record):
     dropped_out: int = 0
     excluded: int = 0
     withdrawn: int = 0
+    failed_check: int = 0
 
     @property
     def taking_part(self) -> int:
-        return self.assigned - self.completed - self.dropped_out - self.excluded - self.withdrawn
+        return self.assigned - self.completed - self.dropped_out - self.excluded - self.withdrawn - self.failed_check
 
 
 class Condition(Record):

@@ -1,26 +1,61 @@
 """Putting the report together: the page, and a file for each figure and table."""
 
 import base64
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import count, groupby
 from typing import Any
 
 import jinja2
 
+from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext
-from analysis.report import effects, model, outcomes, people, plan, policy_figures, policy_tables
+from analysis.report import model, plan, policy_figures, policy_tables
 from analysis.report.exhibits import Figure, Table, csv_of, latex_of
-from analysis.report.methods import methods
-from analysis.report.opening import opening
 from analysis.report.sources import Sources
 from analysis.report.style import add_stamp, house_style, saved
+from analysis.report.text.methods import methods
+from analysis.report.text.opening import opening
+from analysis.report.trials import effects, estimates, factors, outcomes, people, scales, subgroups, switching, trends
+from analysis.settings import Settings
+from analysis.stats.findings import Findings
 
 # Each gives a figure, a table, a sentence in its place, or nothing. Its name is that of its files.
 Maker = Callable[..., Figure | Table | str | None]
 
+COMPARED: tuple[Maker, ...] = (
+    effects.conditions,
+    factors.factor_means,
+    effects.primary_outcome,
+    trends.over_trials,
+    effects.predicted_and_observed,
+    factors.factor_effects,
+    effects.primary_effects,
+    effects.first_block_effects,
+    factors.all_factor_effects,
+    effects.arm_effects,
+)
+ANSWERS: tuple[Maker, ...] = (
+    effects.uncompared,
+    outcomes.arm_outcomes,
+    estimates.errors,
+    estimates.weight_of_advice,
+    outcomes.plain_errors,
+    outcomes.advice_use,
+    outcomes.effort,
+    switching.switches,
+    switching.first_and_final_choices,
+    outcomes.brier_scores,
+    outcomes.task_outcomes,
+    outcomes.binned_outcomes,
+    outcomes.reliance,
+    outcomes.right_and_wrong_advice,
+    trends.trends_found,
+    trends.trends,
+)
+SCALES: tuple[Maker, ...] = (scales.scale_reliability, scales.scale_scores, scales.scale_factor_effects)
+SUBGROUPS: tuple[Maker, ...] = (subgroups.subgroup_outcomes, subgroups.subgroup_effects)
 PEOPLE: tuple[Maker, ...] = (
     people.participant_flow,
     people.baseline_accuracy,
@@ -29,19 +64,6 @@ PEOPLE: tuple[Maker, ...] = (
     people.advice_reliability,
     people.people_reliability,
 )
-ARMS: tuple[Maker, ...] = (
-    outcomes.arm_outcomes,
-    outcomes.task_outcomes,
-    outcomes.binned_outcomes,
-    effects.uncompared,
-    effects.primary_outcome,
-    effects.predicted_and_observed,
-    effects.arm_effects,
-    outcomes.reliance,
-    outcomes.right_and_wrong_advice,
-)
-# A validation study's report starts with these.
-TESTED: tuple[Maker, ...] = (effects.primary_outcome, effects.predicted_and_observed, effects.arm_effects)
 MODEL: tuple[Maker, ...] = (model.model_quality, model.backtest, model.activation_curve, model.integration_map)
 POLICY: tuple[Maker, ...] = (
     policy_figures.policy_curves,
@@ -71,40 +93,56 @@ def _path(name: str, ending: str) -> str:
     return f"{FORMATS[ending][0]}/{name}.{ending}"
 
 
-POSSIBLE_FILES = [_path(_name(maker), ending) for maker in PEOPLE + ARMS + MODEL + POLICY + PLAN for ending in FORMATS]
+MAKERS = COMPARED + ANSWERS + SCALES + SUBGROUPS + PEOPLE + MODEL + POLICY + PLAN
+POSSIBLE_FILES = [_path(_name(maker), ending) for maker in MAKERS for ending in FORMATS]
 
 
 @dataclass(frozen=True)
 class Exhibit:
-    """Something as it stands on the page, with its files by their endings."""
+    """Something as it stands on the page, with its files by their endings. A figure is held only as its files."""
 
     name: str
     kind: str  # "Figure", "Table" or "Remark"
-    number: int
-    content: Figure | Table | str
+    title: str
+    note: str
     files: dict[str, bytes]
+    table: Table | None = None
 
     def address(self, ending: str) -> str:
         return f"data:{FORMATS[ending][2]};base64,{base64.b64encode(self.files[ending]).decode()}"
 
 
-def build_report(analysis: Analysis, context: StudyContext) -> dict[str, bytes]:
+@dataclass(frozen=True)
+class Draft:
+    """All of the report that needs no model. It can be pickled, so another process can make it during training."""
+
+    findings: Findings
+    parts: dict[str, list[Exhibit]]  # by heading
+
+
+def draft_report(trials: Trials, settings: Settings, context: StudyContext) -> Draft:
+    return _draft(Sources(Analysis(trials, settings), context))
+
+
+def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None = None) -> dict[str, bytes]:
     """Files by their paths: report.html, figures/NAME.svg and .pdf, and tables/NAME.csv and .tex."""
-    sources = Sources(analysis, context)
-    parts: dict[str, list[Exhibit]] = {}
-    numbers: Counter[str] = Counter()
-    with house_style():
-        for heading, makers, arguments in _parts(sources):
-            for maker in makers:
-                if content := maker(*arguments):
-                    exhibit = _exhibit(_name(maker), content, numbers, simulated=context.simulated)
-                    parts.setdefault(heading, []).append(exhibit)
+    sources = Sources(analysis, context, draft.findings if draft else None)
+    parts = dict((draft or _draft(sources)).parts)
+    if analysis.training and analysis.optimisation:
+        used = (
+            [_exhibit("modelled", words, context)] if sources.suited and (words := sources.suited.description) else []
+        )
+        parts["The model"] = used + _exhibits(MODEL, context, analysis.training)
+        parts["The policy"] = _exhibits(POLICY, context, analysis.optimisation)
+        parts["The policy"] += _exhibits(PLAN, context, analysis.optimisation, context)
     exhibits = [exhibit for part in parts.values() for exhibit in part]
+    counters = {each.kind: count(1) for each in exhibits}
     page = _template().render(
         context=context,
         data_hash=analysis.trials.digest,
         opening=opening(sources),
         parts=parts,
+        numbers={each.name: next(counters[each.kind]) for each in exhibits},
         alone=[name for part in parts.values() for name in _unpaired(part)],
         methods=methods(sources) if parts else [],
         formats=FORMATS,
@@ -113,30 +151,38 @@ def build_report(analysis: Analysis, context: StudyContext) -> dict[str, bytes]:
     return {"report.html": page.encode()} | files
 
 
-def _parts(sources: Sources) -> Iterator[tuple[str, tuple[Maker, ...], list[Any]]]:
-    analysis = sources.analysis
-    if len(analysis.trials):
-        if sources.validation:
-            yield "Predicted and measured", TESTED, [sources]
-        yield "People and advice", PEOPLE, [sources]
-        yield "Arms", tuple(maker for maker in ARMS if not (sources.validation and maker in TESTED)), [sources]
-    if analysis.training and analysis.optimisation:
-        yield "The model", MODEL, [analysis.training]
-        yield "The policy", POLICY, [analysis.optimisation]
-        yield "The policy", PLAN, [analysis.optimisation, sources.context]
+def _draft(sources: Sources) -> Draft:
+    headings = {
+        "Predicted and measured" if sources.validation else "The arms compared": COMPARED,
+        "Answers": ANSWERS,
+        "Questionnaires": SCALES,
+        "Subgroups": SUBGROUPS,
+        "People and advice": PEOPLE,
+    }
+    made = {
+        heading: _exhibits(makers, sources.context, sources)
+        for heading, makers in headings.items()
+        if len(sources.trials)
+    }
+    return Draft(sources.findings, {heading: part for heading, part in made.items() if part})
 
 
-def _exhibit(name: str, content: Figure | Table | str, numbers: Counter[str], *, simulated: bool) -> Exhibit:
-    kind, files = "Remark", {}
-    if isinstance(content, Figure):
-        if simulated:
-            add_stamp(content.drawing, "Simulated people")
-        kind, files = "Figure", {ending: saved(content.drawing, ending) for ending in ("svg", "pdf")}
-    elif isinstance(content, Table):
-        kind = "Table"
+def _exhibits(makers: tuple[Maker, ...], context: StudyContext, *arguments: Any) -> list[Exhibit]:
+    with house_style():
+        return [_exhibit(_name(maker), content, context) for maker in makers if (content := maker(*arguments))]
+
+
+def _exhibit(name: str, content: Figure | Table | str, context: StudyContext) -> Exhibit:
+    simulated = context.simulated
+    if isinstance(content, str):
+        return Exhibit(name, "Remark", "", content, {})
+    if isinstance(content, Table):
         files = {"csv": csv_of(content, simulated=simulated), "tex": latex_of(content, name, simulated=simulated)}
-    numbers[kind] += 1
-    return Exhibit(name, kind, numbers[kind], content, files)
+        return Exhibit(name, "Table", content.title, content.note, files, content)
+    if simulated:
+        add_stamp(content.drawing, "Simulated people")
+    files = {ending: saved(content.drawing, ending) for ending in ("svg", "pdf")}
+    return Exhibit(name, "Figure", content.title, content.note, files)
 
 
 def _unpaired(exhibits: list[Exhibit]) -> list[str]:

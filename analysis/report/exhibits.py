@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 from matplotlib.figure import Figure as Drawing
 
-from analysis.report.numbers import MINUS, UNDEFINED, Number
+from analysis.report.numbers import COUNT, MINUS, UNDEFINED, Number
 from analysis.tables.cells import to_csv
 
 LATEX = str.maketrans(
@@ -47,10 +47,26 @@ class Table:
     note: str
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    folded: bool = False  # the page shows only its title until the reader opens it
 
     @property
     def numeric(self) -> list[bool]:
         return [isinstance(cell, Number) for cell in self.rows[0]]
+
+
+def table_of(
+    title: str, note: str, headings: Sequence[str], rows: Sequence[Sequence[Cell]], *, folded: bool = False
+) -> Table | None:
+    """Without the columns that no row defines. None if that leaves no number but counts."""
+    columns = list(zip(*rows, strict=True))
+    kept = [
+        place for place, cells in enumerate(columns) if any(isinstance(c, str) or c.value is not None for c in cells)
+    ]
+    if not any(isinstance(cell, Number) and cell.unit is not COUNT for place in kept for cell in columns[place]):
+        return None
+    return Table(
+        title, note, [headings[place] for place in kept], [[row[place] for place in kept] for row in rows], folded
+    )
 
 
 def one_line(text: str) -> str:

@@ -1,9 +1,12 @@
 """How the report writes numbers and names its outcomes."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from analysis.records.context import Outcome
+from analysis.records.context import Outcome, Scope
+from analysis.stats.comparing.outcomes import OUTCOMES
+from analysis.stats.comparing.records import Difference
 
 MINUS = "\N{MINUS SIGN}"
 UNDEFINED = "\N{EN DASH}"
@@ -60,18 +63,38 @@ CHANGE = Unit(3, signed=True)
 FINE_CHANGE = Unit(4, signed=True)
 P_VALUE = Unit(3, least=0.001)
 
-OUTCOME_NAMES: dict[Outcome, str] = {
-    "log-loss": "log loss",
-    "accuracy": "accuracy",
-    "confidence": "correct confidence",
-    "activation": "activation",
-}
+OUTCOME_NAMES: dict[Outcome, str] = {outcome: measure.name for outcome, measure in OUTCOMES.items()}
+SHARES: tuple[Outcome, ...] = ("activation", "switch-rate", "agreement", "over-reliance", "under-reliance", "requests")
+# Errors and ratings are in the study's own units, so they are not here.
 CHANGE_IN: dict[Outcome, Unit] = {
     "log-loss": FINE_CHANGE,
     "accuracy": replace(POINTS, digits=2),
     "confidence": CHANGE,
-    "activation": POINTS,
-}
+    "brier": FINE_CHANGE,
+    "weight-of-advice": CHANGE,
+    "time": replace(PERCENT, signed=True),
+} | dict.fromkeys(SHARES, POINTS)
+SCOPES: dict[Scope, str] = {"new-items": "new items", "these-items": "these items"}
+
+
+def unit_for(*sizes: float | None, signed: bool = False) -> Unit:
+    """A unit with three significant digits in the largest of these."""
+    size = max((abs(each) for each in sizes if each), default=1)
+    return Unit(min(max(2 - math.floor(math.log10(size)), 0), 12), signed=signed)
+
+
+def change_in(outcome: Outcome, value: float | None, low: float | None, high: float | None) -> Number:
+    if outcome == "time":
+        value, low, high = (None if each is None else math.expm1(min(each, 20)) for each in (value, low, high))
+    return (CHANGE_IN.get(outcome) or unit_for(value, low, high, signed=True))(value, low, high)
+
+
+def difference(effect: Difference, scope: Scope) -> Number:
+    return change_in(effect.outcome, effect.estimate, effect.test(scope).low, effect.test(scope).high)
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def counted(count: int, one: str, many: str = "") -> str:

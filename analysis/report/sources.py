@@ -1,122 +1,194 @@
 """What the parts of the report draw on, each worked out once."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from analysis.data.scale import Floats, hundredths
+from analysis.data.scale import Floats, Integers, hundredths
 from analysis.data.trials import Trials
+from analysis.errors import TooLittleData
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext
-from analysis.report.numbers import CHANGE, COUNT, DECIMAL, PERCENT, POINTS, Number, Unit
-from analysis.settings import Settings
+from analysis.report.numbers import CHANGE, COUNT, DECIMAL, PERCENT, POINTS, Number, Unit, unit_for
 from analysis.stats import measures
-from analysis.stats.arms import Comparison, arm_name, compare_arms, groups
+from analysis.stats.arms import Comparison, arm_name
+from analysis.stats.comparing.design import Design, rows_by
+from analysis.stats.findings import Findings, findings_of
 from analysis.stats.intervals import Clusters, Estimate, ece_estimate, mean_estimate, share_estimate
+from analysis.stats.suited import Suited, for_model
 from analysis.stats.validation import Validation, validation_of
 
 BALANCED = (0.45, 0.55)
-# The unit and the range of each kind of score, by the start of its name.
-KINDS: dict[str, tuple[Unit, float, float]] = {
+SECONDS = Unit(1, suffix="\N{NO-BREAK SPACE}s")
+SHARE = (PERCENT, 0, 1)
+SHOWN = {"slider": ("advice", "advice_shown"), "choice": ("advice_confidence", "advice_confidence_shown")}
+# The unit and the range of each kind of score, by a part of its name. Errors have the study's own unit.
+KINDS: dict[str, tuple[Unit | None, float, float]] = {
     "accuracy_change": (POINTS, -1, 1),
     "synergy": (POINTS, -1, 1),
     "confidence_change": (CHANGE, -2, 2),
     "confidence": (DECIMAL, -1, 1),
     "log_loss_change": (CHANGE, -math.inf, math.inf),
     "log_loss": (DECIMAL, 0, math.inf),
-    "": (PERCENT, 0, 1),
+    "brier": (DECIMAL, 0, 1),
+    "weight_of_advice": (DECIMAL, 0, 1),
+    "error_change": (None, -math.inf, math.inf),
+    "error": (None, 0, math.inf),
+    "log_seconds": (SECONDS, 0, math.inf),
+    "trial_rating": (Unit(2), -math.inf, math.inf),
+    "": SHARE,
 }
 
 
 @dataclass(frozen=True)
 class Group:
-    """Some of the trials: an arm, a task, or all of them."""
+    """Some of the trials: an arm, a task, a subgroup, or all of them."""
 
     name: str
-    trials: Trials
-    settings: Settings
+    design: Design
+    rows: Integers
+    arm: str | None = None  # as the trials name it, if the group is one
 
     @cached_property
-    def scores(self) -> dict[str, Floats]:
-        score = measures.scores(self.trials, self.settings)
-        measured = ("accuracy", "confidence", "log_loss")
-        changes = {f"{name}_change": score[f"{name}_after"] - score[f"{name}_before"] for name in measured}
-        return score | changes | {"synergy": measures.synergy(score)}
+    def scores(self) -> measures.Scores:
+        return self.design.scores if len(self) == len(self.design.trials) else self.design.scores.of_rows(self.rows)
 
     @cached_property
     def clusters(self) -> Clusters:
-        return Clusters.of(self.trials)
+        whole = self.design.clusters
+        return whole if len(self) == len(self.design.trials) else whole.of_rows(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def values(self, score: str) -> Floats:
+        """A score, or the change in one on the trials with two answers."""
+        name = score.removesuffix("_change")
+        return self.scores[score] if name == score else self.scores[f"{name}_after"] - self.scores[f"{name}_before"]
+
+    def where(self, keep: NDArray[np.bool_]) -> "Group":
+        return self if keep.all() else Group(self.name, self.design, self.rows[keep], self.arm)
 
     @cached_property
     def is_unbalanced(self) -> bool:
-        """Whether one label is clearly the commoner, so that the two options are not alike."""
+        """Whether one of two labels is clearly the commoner, so that the options are not alike."""
         rate = self.mean("base_rate")
         return rate.low is not None and rate.high is not None and (rate.high < BALANCED[0] or rate.low > BALANCED[1])
 
     @cached_property
     def is_altered(self) -> bool:
-        return bool((hundredths(self.trials["advice"]) != hundredths(self.trials["advice_shown"])).any())
+        """Whether the confidence that was shown ever differed from the AI's own."""
+        if (columns := SHOWN.get(self.design.trials.format)) is None:
+            return False
+        own, shown = (hundredths(self.scores.column(name)) for name in columns)
+        return bool((abs(own - shown) > 0).any())
 
-    def correctness(self, column: str) -> Floats:
-        return measures.correct_confidence(self.trials[column], self.trials["label"])
+    def ece(self, of: str, *, of_label: bool) -> Number:
+        found = self.scores.calibration(of, of_label=of_label)
+        return DECIMAL(*ece_estimate(found.gaps, found.bins, self.clusters.where(found.known)) if found else [None])
 
-    def ece(self, column: str, *, of_label: bool) -> Number:
-        gaps, bins = measures.calibration_gaps(self.trials[column], self.trials["label"], of_label=of_label)
-        return DECIMAL(*ece_estimate(gaps, bins, self.clusters))
+    @property
+    def people(self) -> Number:
+        return COUNT(self.design.people_in(self.rows))
 
     @property
     def counts(self) -> list[Number]:
-        return [COUNT(self.trials.participants), COUNT(len(self.trials))]
+        return [self.people, COUNT(len(self))]
 
-    def mean(self, score: str, keep: np.ndarray | bool = True) -> Number:
-        estimate = share_estimate if _kind(score) == KINDS[""] else mean_estimate
-        return number_of(score, estimate(np.where(keep, self.scores[score], np.nan), self.clusters))
+    def mean(self, score: str) -> Number:
+        estimate = share_estimate if _kind(score) == SHARE else mean_estimate
+        return self.number(score, estimate(self.values(score), self.clusters))
 
-    def split(self, column: str) -> list["Group"]:
-        """By arm or by task."""
-        parts = groups(self.trials, column)
-        if list(parts) == [""]:
-            return [Group("All", self.trials, self.settings)]
-        names = {name: arm_name(name) if column == "arm" else name or "(no task)" for name in parts}
-        return [Group(names[name], part, self.settings) for name, part in parts.items()]
+    def number(self, score: str, estimate: Estimate) -> Number:
+        unit, least, most = _kind(score)
+        if score == "log_seconds":
+            estimate = Estimate(*(None if each is None else math.exp(min(each, 20)) for each in estimate))
+        if unit is None:
+            typical = measures.mean(self.design.scores["robust_error_after"])
+            unit = unit_for(typical, signed=score.endswith("_change"))
+        return unit(*estimate.within(least, most))
+
+    def by_arm(self, baseline: str) -> list["Group"]:
+        """The baseline arm comes first."""
+        if list(self.design.arms) == [""]:
+            return [Group("All", self.design, self.rows, "")]
+        numbers = self.design.arm[self.rows]
+        arms = [
+            Group(arm_name(arm), self.design, self.rows[numbers == number], arm)
+            for number, arm in enumerate(self.design.arms)
+        ]
+        return sorted(filter(len, arms), key=lambda group: group.arm != baseline)
 
 
-def _kind(score: str) -> tuple[Unit, float, float]:
-    return next(kind for start, kind in KINDS.items() if score.startswith(start))
-
-
-def number_of(score: str, estimate: Estimate) -> Number:
-    unit, least, most = _kind(score)
-    return unit(*estimate.within(least, most))
+def _kind(score: str) -> tuple[Unit | None, float, float]:
+    return next(kind for part, kind in KINDS.items() if part in score)
 
 
 @dataclass(frozen=True)
 class Sources:
     analysis: Analysis
     context: StudyContext
+    known: Findings | None = None  # if they have been worked out already
+
+    @property
+    def trials(self) -> Trials:
+        return self.analysis.trials
+
+    @cached_property
+    def design(self) -> Design:
+        return Design.of(self.trials, self.analysis.settings, self.context)
+
+    @cached_property
+    def findings(self) -> Findings:
+        return self.known or findings_of(self.design)
+
+    @property
+    def comparison(self) -> Comparison:
+        assert self.findings.comparison is not None
+        return self.findings.comparison
 
     @cached_property
     def everyone(self) -> Group:
-        return Group("All", self.analysis.trials, self.analysis.settings)
+        return Group("All", self.design, np.arange(len(self.trials)))
 
     @cached_property
     def tasks(self) -> list[Group]:
-        return self.everyone.split("task")
+        rows = rows_by(self.trials.table["task"])
+        return [self.everyone] if list(rows) == [""] else self.groups(rows, "(no task)")
 
     @cached_property
     def arms(self) -> list[Group]:
-        """The baseline arm comes first."""
-        return sorted(self.everyone.split("arm"), key=lambda arm: arm.name != arm_name(self.comparison.baseline_arm))
-
-    @cached_property
-    def comparison(self) -> Comparison:
-        return compare_arms(self.analysis.trials, self.analysis.settings, self.context)
+        return self.everyone.by_arm(self.comparison.baseline_arm)
 
     @cached_property
     def validation(self) -> Validation | None:
         return validation_of(self.context, self.comparison)
 
+    @cached_property
+    def suited(self) -> Suited | None:
+        """None if no trial suits the model."""
+        try:
+            return for_model(self.trials, self.context)
+        except TooLittleData:
+            return None
+
+    def groups(self, rows: Mapping[str, Integers], unnamed: str) -> list[Group]:
+        return [Group(name or unnamed, self.design, each) for name, each in rows.items()]
+
     def with_total(self, parts: list[Group]) -> list[Group]:
         return [*parts, self.everyone] if len(parts) > 1 else parts
+
+    @property
+    def arms_and_total(self) -> list[Group]:
+        """A total is left out where the arms differ in what they define, since its columns would not be comparable."""
+        alike = len(
+            {
+                (self.design.defines("activation", arm), self.design.defines("switch-rate", arm))
+                for arm in self.design.arms
+            }
+        )
+        return self.with_total(self.arms) if alike == 1 else self.arms

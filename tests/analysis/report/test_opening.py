@@ -9,9 +9,9 @@ from analysis.policies.kinds import Identity
 from analysis.records.context import StudyContext, ValidationPlan
 from analysis.records.fitted import Gain, Variation
 from analysis.report.numbers import P_VALUE, POINTS
-from analysis.report.opening import opening
 from analysis.report.plan import study_sizes
 from analysis.report.sources import Sources
+from analysis.report.text.opening import opening
 from analysis.settings import Settings
 from analysis.summary import results_of
 from tests.analysis.arm_studies import arm, study

@@ -1,0 +1,1 @@
+"""The sentences of the report: its opening and its Methods."""

@@ -1,0 +1,182 @@
+"""The methods section of a manuscript, filled in from the run."""
+
+from analysis.data.trials import Trials
+from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed
+from analysis.report.sources import Sources
+from analysis.report.text.model_methods import model_and_policy
+from analysis.report.text.procedure import condition
+from analysis.stats.arms import Comparison, in_quotes
+from analysis.stats.comparing.people import MOST_PEOPLE_SHUFFLED
+from analysis.stats.comparing.permutation import PERMUTATIONS
+from analysis.stats.measures import PROBABILITY_LIMITS
+from analysis.stats.measures.estimate import CAPPED_AT
+
+PAPER = "Vodrahalli, Gerstenberg and Zou (NeurIPS 2022)"
+MOST_ARMS_DESCRIBED = 24
+VARIED = {
+    "between": "between participants",
+    "by_block": "within participants, by block",
+    "by_trial": "within participants, by trial",
+}
+# Each is given if some trial has that score.
+DEFINITIONS = {
+    "switch_rate": "A switch was a final answer for another option than the first.",
+    "agreement_rate": "Agreement was a final answer for the advice's option. Over-reliance was agreement with wrong "
+    "advice, and under-reliance was the lack of it with right advice.",
+    "weight_of_advice": "Weight of advice was the change of answer over the distance from the first answer to the "
+    "shown advice, clipped to between 0 and 1, on trials where those differed.",
+    "log_seconds": "Time taken was the sum over a trial's answers, and was analysed as its logarithm.",
+}
+
+
+def methods(sources: Sources) -> list[str]:
+    analysis = sources.analysis
+    paragraphs = [_procedure(sources), _measures(sources), _comparison(sources), _further(sources)]
+    if analysis.training and analysis.optimisation and sources.suited:
+        model = model_and_policy(analysis.training, analysis.optimisation, analysis.settings)
+        paragraphs.append(f"The model and the policy follow {PAPER}. {sources.suited.description} {model}")
+    versions = listed([f"{name} {number}" for name, number in analysis.versions.items() if name != "weights"])
+    paragraphs.append(f"The analysis used seed {analysis.settings.seed}, with {versions}.")
+    return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph.strip()]
+
+
+def _procedure(sources: Sources) -> str:
+    trials, arms = sources.trials, sources.arms
+    people = counted(trials.participants, "simulated participant" if sources.context.simulated else "participant")
+    sentences = [
+        f"We analysed {counted(len(trials), 'trial')} by {people}, in {counted(len(arms), 'arm')} and "
+        f"{counted(len(sources.tasks), 'task')}.",
+        _items(trials),
+        _answers(sources),
+        sources.context.design,
+    ]
+    alike: dict[str, list[str]] = {}
+    for arm in arms[:MOST_ARMS_DESCRIBED]:
+        alike.setdefault(condition(sources, arm), []).append(in_quotes(arm.name))
+    for words, names in alike.items():
+        sentences.append(words if len(alike) == 1 else f"In {listed(names)}: {words}")
+    return " ".join(sentences)
+
+
+def _items(trials: Trials) -> str:
+    if trials.items_are_named:
+        return f"The data held {counted(trials.items, 'item')}."
+    mark = "equal advice" if trials.format == "slider" else "the same right answer"
+    return (
+        f"Where the data named no item, trials with {mark} in a task were taken for one item, which gave "
+        f"{counted(trials.items, 'item')}."
+    )
+
+
+def _answers(sources: Sources) -> str:
+    match sources.trials.format:
+        case "slider":
+            return "Answers were held on a scale from \N{MINUS SIGN}1 (sure of one option) to 1 (sure of the other)."
+        case "estimate":
+            return "Answers were numeric estimates."
+    counts = sources.trials.table["options"].drop_nulls().unique().sort()
+    among = (
+        "" if counts.is_empty() else f" among {' to '.join(map(str, dict.fromkeys([counts[0], counts[-1]])))} options"
+    )
+    confident = sources.everyone.scores.holds("confidence_2")
+    return f"Answers were choices{among}, {'with a' if confident else 'with no'} confidence."
+
+
+def _measures(sources: Sources) -> str:
+    settings, scores, trials = sources.analysis.settings, sources.everyone.scores, sources.trials
+    clamped = f"Log loss was computed on probabilities clamped to {list(PROBABILITY_LIMITS)}."
+    sentences = []
+    if trials.format == "slider":
+        if scores.defines("activation_rate"):
+            sentences.append(
+                f"A trial counted as activated if the answer moved by more than {settings.activation_threshold:g}."
+            )
+        midpoint = "half right" if settings.midpoint == "half" else "wrong"
+        sentences += [f"An answer at the midpoint counted as {midpoint}, and as being for neither option.", clamped]
+    elif trials.format == "estimate":
+        sentences.append(
+            "Error was the absolute distance of an estimate from the truth. Robust error capped each error at the "
+            f"{CAPPED_AT * 100:.0f}th percentile of the errors above zero in its task, over all arms and both answers, "
+            "so that no wild estimate could decide a comparison."
+        )
+    elif scores.defines("log_loss_after"):
+        spread = "the probability that a confidence left over was spread evenly over the other options"
+        sentences += [f"For log loss and the Brier score (half the sum over options), {spread}.", clamped]
+    sentences += [words for score, words in DEFINITIONS.items() if scores.defines(score)]
+    if scores.defines("agreement_rate") and not trials.advice_seen.all():
+        sentences.append(
+            "Where no advice was shown, agreement and reliance were with the AI's unseen advice, if known."
+        )
+    if sources.everyone.is_altered:
+        sentences.append("People were compared with the advice as shown.")
+    return " ".join(sentences) + (
+        " Means are over trials; their 95% intervals treat participants and items as samples, with standard errors "
+        "clustered by both (Cameron, Gelbach and Miller, 2011)."
+    )
+
+
+def _comparison(sources: Sources) -> str:
+    comparison = sources.comparison
+    if not comparison.effects:
+        return ""
+    within = [each.within_people for each in comparison.effects]
+    assigned = "were assigned at random" if comparison.randomised else "are not known to have been randomised"
+    varied = VARIED[comparison.conditions_vary] + (", and also between them" if any(within) and not all(within) else "")
+    sentences = [
+        f"The arms varied {varied}, and {assigned}.",
+        "Each arm was compared with the baseline arm, on the tasks that both took, by regression of each participant's "
+        "mean in each arm. We adjusted for task and, where the arms shared their items, for the items and the quality of "
+        "the advice.",
+        _first_answers(comparison),
+    ]
+    if any(each.baseline_arm != comparison.baseline_arm for each in comparison.effects):
+        sentences.append(
+            "For an outcome that the baseline arm does not define, the first arm that does took its place."
+        )
+    if not all(within):
+        sentences.append(
+            f"Between participants, the test for these items was a permutation test ({PERMUTATIONS:,} permutations of "
+            f"Welch's t), or for more than {MOST_PEOPLE_SHUFFLED} participants a t test with robust standard errors."
+        )
+    if any(within):
+        carry_over = " and for the previous trial's arm" if comparison.conditions_vary == "by_trial" else ""
+        sentences.append(
+            "Within participants, each one's own level was held fixed, and the test for these items was a t test "
+            f"clustered by participant. Where the design allowed, we adjusted for position in the sitting{carry_over}."
+        )
+    if comparison.factor_effects:
+        sentences.append(
+            "Main effects and interactions were contrasts of the arms, weighted equally, against the baseline arm's "
+            "levels, with t tests clustered by participant."
+        )
+    family = "over arms, and over the levels of a factor," if comparison.factor_effects else "over arms"
+    return " ".join(sentences) + (
+        " For new items, the variance of the effect between items was added, and the interval of a score against the "
+        "label also covered one further item with another label. Tests were two-sided, and p-values were corrected "
+        f"{family} by Holm's method, within each outcome. The primary outcome was "
+        f"{OUTCOME_NAMES[comparison.primary_outcome]}, on {SCOPES[comparison.primary_scope]}."
+    )
+
+
+def _first_answers(comparison: Comparison) -> str:
+    if any(each.adjusted_for_first_answers for each in comparison.effects):
+        return (
+            "We adjusted for first answers only where both arms had them, at the same timing, without feedback, and "
+            "with no sign that randomised arms had affected them."
+        )
+    return "We did not adjust for first answers, which an arm lacked or could have affected."
+
+
+def _further(sources: Sources) -> str:
+    findings, sentences = sources.findings, []
+    if findings.trends:
+        sentences.append("A trend was the slope of an outcome on the number of earlier trials, within participants.")
+    if findings.scales:
+        sentences.append(
+            "A scale's score was the mean of the questions that a participant answered, after reversal, and its "
+            "reliability was Cronbach's alpha."
+        )
+    if findings.subgroups:
+        columns = listed([in_quotes(each.column) for each in findings.subgroups])
+        sentences.append(f"The results by {columns} were exploratory.")
+    return " ".join(sentences)

@@ -1,0 +1,1 @@
+"""The tables and figures that need only the trials, and no model."""
