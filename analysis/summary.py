@@ -33,7 +33,9 @@ class Results(Findings):
 
     validation: Validation | None = None
     not_trained: str | None = None
-    modelled_trials: int | None = None  # those that suit the model and the policies
+    # The trials that suit the model and the policies, and the arms that those are from.
+    modelled_trials: int | None = None
+    modelled_arms: list[str] | None = None
     model: ModelScores | None = None
     alternatives: list[Scores] | None = None
     backtest: Backtest | None = None
@@ -65,12 +67,14 @@ def results_of(analysis: Analysis, context: StudyContext | None = None, findings
     trials, settings, context = analysis.trials, analysis.settings, context or StudyContext()
     findings = findings or findings_of(Design.of(trials, settings, context))
     found = dict(analysis.training or {}) | dict(analysis.optimisation or {})
+    if analysis.training:
+        modelled = for_model(trials, context).trials
+        found |= {"modelled_trials": len(modelled), "modelled_arms": modelled.table["arm"].unique().sort().to_list()}
     if findings.comparison and (validation := validation_of(context, findings.comparison)):
         found = _tested(validation, findings.comparison)
     return Results(
         **dict(findings),
         not_trained=analysis.not_trained,
-        modelled_trials=len(for_model(trials, context).trials) if analysis.training else None,
         data_hash=trials.digest,
         settings=settings,
         versions=analysis.versions,

@@ -73,7 +73,8 @@ CHANGE_IN: dict[Outcome, Unit] = {
     "brier": FINE_CHANGE,
     "weight-of-advice": CHANGE,
     "time": replace(PERCENT, signed=True),
-} | dict.fromkeys(SHARES, POINTS)
+    **dict.fromkeys(SHARES, POINTS),
+}
 SCOPES: dict[Scope, str] = {"new-items": "new items", "these-items": "these items"}
 
 

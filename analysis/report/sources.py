@@ -1,6 +1,5 @@
 """What the parts of the report draw on, each worked out once."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +12,8 @@ from analysis.data.trials import Trials
 from analysis.errors import TooLittleData
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext
-from analysis.report.numbers import CHANGE, COUNT, DECIMAL, PERCENT, POINTS, Number, Unit, unit_for
+from analysis.report.numbers import COUNT, DECIMAL, Number
+from analysis.report.scores import is_share, number_of
 from analysis.stats import measures
 from analysis.stats.arms import Comparison, arm_name
 from analysis.stats.comparing.design import Design, rows_by
@@ -23,25 +23,7 @@ from analysis.stats.suited import Suited, for_model
 from analysis.stats.validation import Validation, validation_of
 
 BALANCED = (0.45, 0.55)
-SECONDS = Unit(1, suffix="\N{NO-BREAK SPACE}s")
-SHARE = (PERCENT, 0, 1)
 SHOWN = {"slider": ("advice", "advice_shown"), "choice": ("advice_confidence", "advice_confidence_shown")}
-# The unit and the range of each kind of score, by a part of its name. Errors have the study's own unit.
-KINDS: dict[str, tuple[Unit | None, float, float]] = {
-    "accuracy_change": (POINTS, -1, 1),
-    "synergy": (POINTS, -1, 1),
-    "confidence_change": (CHANGE, -2, 2),
-    "confidence": (DECIMAL, -1, 1),
-    "log_loss_change": (CHANGE, -math.inf, math.inf),
-    "log_loss": (DECIMAL, 0, math.inf),
-    "brier": (DECIMAL, 0, 1),
-    "weight_of_advice": (DECIMAL, 0, 1),
-    "error_change": (None, -math.inf, math.inf),
-    "error": (None, 0, math.inf),
-    "log_seconds": (SECONDS, 0, math.inf),
-    "trial_rating": (Unit(2), -math.inf, math.inf),
-    "": SHARE,
-}
 
 
 @dataclass(frozen=True)
@@ -100,17 +82,12 @@ class Group:
         return [self.people, COUNT(len(self))]
 
     def mean(self, score: str) -> Number:
-        estimate = share_estimate if _kind(score) == SHARE else mean_estimate
+        estimate = share_estimate if is_share(score) else mean_estimate
         return self.number(score, estimate(self.values(score), self.clusters))
 
     def number(self, score: str, estimate: Estimate) -> Number:
-        unit, least, most = _kind(score)
-        if score == "log_seconds":
-            estimate = Estimate(*(None if each is None else math.exp(min(each, 20)) for each in estimate))
-        if unit is None:
-            typical = measures.mean(self.design.scores["robust_error_after"])
-            unit = unit_for(typical, signed=score.endswith("_change"))
-        return unit(*estimate.within(least, most))
+        typical = measures.mean(self.design.scores["robust_error_after"]) if "error" in score else None
+        return number_of(score, estimate, typical)
 
     def by_arm(self, baseline: str) -> list["Group"]:
         """The baseline arm comes first."""
@@ -122,10 +99,6 @@ class Group:
             for number, arm in enumerate(self.design.arms)
         ]
         return sorted(filter(len, arms), key=lambda group: group.arm != baseline)
-
-
-def _kind(score: str) -> tuple[Unit | None, float, float]:
-    return next(kind for part, kind in KINDS.items() if part in score)
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ class _Tests:
         self.means, self.earlier, self.design, self.by_arm = means, earlier, design, by_arm
 
     def family(self, contrasts: Sequence[tuple[dict, list[int], Floats]]) -> list[dict]:
-        """Each contrast is its own fields, its arms' numbers and their weights. Those that cannot be tested drop out."""
+        """Each contrast is its own fields, its arms' numbers and their weights. Untestable ones drop out."""
         found = []
         for fields, arms, weights in contrasts:
             means, earlier = self.means[:, arms], self.earlier[:, arms]

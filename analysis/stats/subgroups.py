@@ -1,5 +1,7 @@
 """The results within each block, group of items, or value of a column that the user names."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from analysis.data.formats import DEMOGRAPHIC_SCHEMA
@@ -65,7 +67,7 @@ def check_subgroup(trials: Trials, column: str | None) -> None:
         raise InputError(problem)
 
 
-def arms_of(design: Design, rows: dict[str, Integers]) -> list[Arm]:
+def arms_of(design: Design, rows: Mapping[str, Integers]) -> list[Arm]:
     return [Arm(arm=arm, **dict(_part(design, each))) for arm, each in rows.items() if len(each)]
 
 

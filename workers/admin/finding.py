@@ -2,9 +2,19 @@
 
 from typing import Any
 
+from analysis.report.text.comparison import headline
+from analysis.stats.arms import Comparison
 from studies.models import Study
+from workers.models import Result
 from workers.services.current_results import current_validation, latest_result, why_out_of_date
 from workers.services.validation import validation_plan
+
+
+def compared(result: Result | None) -> str:
+    """The report's own sentences on the arms. A result of an earlier release, which names no format, has none."""
+    if result is None or "format" not in result.summary:
+        return ""
+    return headline(Comparison.model_validate(result.summary["comparison"]))
 
 
 def finding(study: Study) -> dict[str, Any]:
@@ -14,6 +24,7 @@ def finding(study: Study) -> dict[str, Any]:
     return {
         "result": result,
         "out_of_date": result and why_out_of_date(result),
+        "compared": "" if is_validation else compared(result),
         "is_validation": is_validation,
         "validation": current_validation(study, result),
         "found": optimisation.found if optimisation and optimisation.behaviour_model_id else None,

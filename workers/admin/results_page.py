@@ -1,6 +1,7 @@
 """A study's results: start and watch jobs, read the outcome, download it."""
 
 import json
+from functools import cached_property
 from typing import Any
 
 from django import forms
@@ -12,38 +13,36 @@ from analysis.policies.kinds import parse_policy
 from studies.admin.page import FormPage, StudyPage
 from studies.services.design.editing import update_study
 from workers.admin.finding import finding
+from workers.admin.key_figures import arm_table, key_figures
 from workers.admin.settings_form import SettingsForm
 from workers.models import Prediction, Result
 from workers.models.job import UNFINISHED, JobKind
-from workers.services.current_results import why_out_of_date
+from workers.services.current_results import latest_result, why_out_of_date
 from workers.services.heartbeat import worker_alive
 from workers.services.jobs import cancel_job, queue_job, study_settings
 from workers.services.reports import report_download, report_page
 
 JOBS_PER_PAGE = 10
 POLICY_FILES = {"policy.json": "recommended_policy", "candidate.json": "fitted_policy"}
-ACCURACIES = {
-    "accuracy_before": "right before advice",
-    "accuracy_after": "right after advice",
-    "advice_accuracy": "right for the AI's own advice",
-}
 # The report is a stored page, so it runs apart from the admin's origin and loads nothing.
 REPORT_POLICY = "sandbox allow-downloads; default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-
-
-def accuracies(result: Result) -> dict[str, str]:
-    """Rounded as in the report. Django's own filter rounds halves the other way."""
-    observed = result.summary["observed"]
-    return {label: f"{observed[name]:.1%}" for name, label in ACCURACIES.items() if observed[name] is not None}
 
 
 class ResultsPage(FormPage):
     title = "Results"
     template_name = "admin/results/results.html"
 
+    @cached_property
+    def fits_policy(self) -> bool:
+        """Only an analysis tells, since two options with confidence count as the slider."""
+        result = latest_result(self.study)
+        return result is None or result.summary.get("format", "slider") == "slider"
+
     def make_form(self, *sent: Any) -> forms.Form:
         initial = dict(study_settings(self.study)) | {"retrain_every": self.study.retrain_every}
         form = SettingsForm(*sent, initial=initial)
+        if not self.fits_policy:
+            form.hide_model_settings()
         form.fields["randomised"].help_text += " For imported trials: HACAL knows this of its own."
         return form
 
@@ -58,7 +57,9 @@ class ResultsPage(FormPage):
         latest = finding(self.study)
         jobs = self.page_of(self.study.jobs.all(), JOBS_PER_PAGE)
         return super().get_context_data(
-            accuracies=latest["result"] and accuracies(latest["result"]),
+            figures=latest["result"] and key_figures(latest["result"].summary),
+            by_arm=latest["compared"] and arm_table(latest["result"].summary),
+            fits_policy=self.fits_policy,
             jobs=jobs,
             busy=self.study.jobs.filter(state__in=UNFINISHED).exists(),
             worker_alive=worker_alive(),

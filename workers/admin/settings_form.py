@@ -32,5 +32,10 @@ class SettingsForm(forms.Form):
         super().__init__(*args, **kwargs)
         self.fields = {name: field_for(setting) for name, setting in Settings.model_fields.items()} | self.fields
 
+    def hide_model_settings(self) -> None:
+        """They keep their values."""
+        for name in Settings.model_fields.keys() - {"seed", "randomised", "by"}:
+            self.fields[name].widget = forms.HiddenInput()
+
     def settings(self) -> Settings:
         return Settings.model_validate({name: self.cleaned_data[name] for name in Settings.model_fields})

@@ -31,6 +31,9 @@ class TrainHandler(Handler[Analysed]):
     retry = RetryRule(attempts=3)
 
     def work(self) -> Analysed:
+        # The web process imports the handlers too, and should not load matplotlib.
+        from analysis.report.build import build_report, draft_report  # noqa: PLC0415
+
         claim, study = self.claim, self.job.study
         settings = as_randomised(study, Settings.model_validate(self.job.settings))
         claim.report(0, "Loading the trials")
@@ -46,10 +49,11 @@ class TrainHandler(Handler[Analysed]):
         else:
             model = self.reusable_model(trials, settings)
             reuse = (Training.model_validate(model.summary), bytes(model.weights)) if model else None
-            analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), reuse=reuse)
+            analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), context=context, reuse=reuse)
         claim.report(ANALYSIS_SHARE, "Building the report")
-        summary = results_of(analysis, context).model_dump(mode="json")
-        return Analysed(analysis, model, marker, summary, report_archive(analysis, context))
+        draft = draft_report(trials, settings, context)
+        summary = results_of(analysis, context, draft.findings).model_dump(mode="json")
+        return Analysed(analysis, model, marker, summary, report_archive(build_report(analysis, context, draft)))
 
     def reusable_model(self, trials: Trials, settings: Settings) -> BehaviourModel | None:
         return None

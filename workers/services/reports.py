@@ -6,7 +6,6 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from django.db.models import Count, Q
 from django.utils.html import format_html
 
-from analysis.pipeline import Analysis
 from analysis.records.context import Flow, StudyContext
 from analysis.settings import Settings
 from studies.models import Arm, Participant, Study
@@ -15,6 +14,7 @@ from studies.services.data.dataset import pool_of
 from studies.services.items.kept_back import count_kept_back
 from studies.services.participation.places import dropped_out
 from workers.models import Result
+from workers.services.conditions import PRESENTATION_FIELDS, conditions_of, design_of
 from workers.services.validation import count_reused_items, recruit_cents, validation_plan
 
 OUT_OF_DATE = (
@@ -32,6 +32,8 @@ def study_context(study: Study) -> StudyContext:
             "baseline_arm": study.arms.filter(is_baseline=True).values_list("name", flat=True).first(),
             "primary_outcome": study.primary_outcome,
             "primary_scope": study.primary_scope,
+            "design": design_of(study),
+            "conditions": conditions_of(pool),
             "flow": _flow(pool),
             "validation": plan and plan.model_copy(update={"reused_items": count_reused_items(study)}),
             "kept_back_items": count_kept_back(study),
@@ -45,7 +47,9 @@ def study_context(study: Study) -> StudyContext:
 def as_randomised(study: Study, settings: Settings) -> Settings:
     """Marks the settings randomised if HACAL assigned everyone, and each arm's name means one thing in the pool."""
     pool = pool_of(study)
-    arms = list(Arm.objects.filter(study__in=pool).values("name", "policy", "noise", "explores"))
+    arms = list(
+        Arm.objects.filter(study__in=pool).values("name", "policy", "noise", "explores", "levels", *PRESENTATION_FIELDS)
+    )
     by_name = {arm["name"]: arm for arm in arms}
     imported = Participant.objects.filter(study__in=pool, is_imported=True).exists()
     assigned_here = not imported and all(arm == by_name[arm["name"]] for arm in arms)
@@ -63,17 +67,16 @@ def _flow(pool: list[Study]) -> dict[str, Flow]:
         withdrawn=Count("pk", filter=withdrawn),
         excluded=Count("pk", filter=~withdrawn & ~Q(exclusion_reason="")),
         completed=Count("pk", filter=kept & DID_THE_TRIALS),
+        failed_check=Count("pk", filter=kept & Q(state=State.FAILED_CHECK)),
         dropped_out=Count("pk", filter=kept & silent),
     )
     return {row["arm__name"]: Flow.model_validate(row) for row in rows.order_by("arm__name")}
 
 
-def report_archive(analysis: Analysis, context: StudyContext) -> bytes:
-    from analysis.report.build import build_report  # noqa: PLC0415
-
+def report_archive(files: dict[str, bytes]) -> bytes:
     buffer = BytesIO()
     with ZipFile(buffer, "w", ZIP_DEFLATED) as archive:
-        for name, content in build_report(analysis, context).items():
+        for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
 

@@ -1,6 +1,7 @@
 """From an optimisation to the randomised study that tests it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import models, transaction
 from django.db.models import Q
@@ -12,6 +13,7 @@ from studies.models import Item, Membership, Participant, Study, Trial
 from studies.models.design import ItemRole
 from studies.models.participant import EVER_FINISHED
 from studies.models.study import BonusRule, Scope
+from studies.protocol.spec import parse_protocol
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import changing
@@ -21,6 +23,7 @@ from studies.services.design.arms import add_arm
 from studies.services.design.editing import clone_study
 from studies.services.items.editing import delete_items, use_kept_back_items
 from workers.models import Optimisation, Prediction
+from workers.services.conditions import presentation
 
 # The arm that each of an optimisation's compared policies becomes.
 ARM_NAMES = {"identity": "baseline", "fitted": "optimised", "aligned": "honest"}
@@ -68,19 +71,33 @@ def create_validation(
         # HACAL assigns this study's people itself, so it needs no statement that would cover pooled imports too.
         analysis_settings=optimisation.settings | {"randomised": False},
         retrain_every=None,
+        protocol=_between_people(source.protocol),
     )
     _take_items(study, source, items, user)
     study.keeps_out.add(*pool_of(source), *Study.objects.filter(prediction__source=source))
     team = (Membership(study=study, user_id=member.user_id, role=member.role) for member in source.memberships.all())
     Membership.objects.bulk_create(team, ignore_conflicts=True)
     study.arms.all().delete()
+    as_modelled = _modelled_presentation(source, optimisation.result.summary.get("modelled_arms"))
     for name, prediction in compared.items():
-        add_arm(study, name, prediction.policy, user, is_baseline=prediction.name == "identity")
+        add_arm(study, name, prediction.policy, user, is_baseline=prediction.name == "identity", **as_modelled)
     arms = {name: prediction.model_dump(mode="json") for name, prediction in compared.items()}
     Prediction.objects.create(study=study, source=source, people_per_arm=people_per_arm, arms=arms)
     log_action(study, user, f"Recorded the predicted effects, with {found.objective} as the primary outcome")
     log_action(source, user, f"Made the validation study {study}")
     return study
+
+
+def _between_people(protocol: dict[str, Any]) -> dict[str, Any]:
+    """People may get used to a policy, so each must keep one for the whole sitting."""
+    return {name: value for name, value in protocol.items() if name not in ("conditions_vary", "between_factors")}
+
+
+def _modelled_presentation(source: Study, modelled: list[str] | None) -> dict[str, Any]:
+    """A prediction is for advice as the model saw it given. The results of earlier releases modelled every arm."""
+    arms = source.arms.filter(policy__isnull=False).order_by("-is_baseline", "pk")
+    arm = (arms if modelled is None else arms.filter(name__in=modelled)).first()
+    return presentation(arm) if arm else {}
 
 
 def _take_items(study: Study, source: Study, items: str, user: Visitor | None) -> None:
@@ -105,14 +122,16 @@ def count_own_finishers(study: Study) -> int:
 def validation_plan(study: Study) -> ValidationPlan | None:
     """None unless the study still tests a recorded prediction. Changing an arm of the draft voids its prediction."""
     recorded = Prediction.objects.filter(study=study).first()
+    if recorded is None or parse_protocol(study.protocol).conditions_vary != "between":
+        return None
     plain = study.arms.filter(noise=0, explores=False)
-    if recorded is None or not plain.filter(is_baseline=True, policy=Identity().as_dict()).exists():
+    if (baseline := plain.filter(is_baseline=True, policy=Identity().as_dict()).first()) is None:
         return None
     predictions = {name: fitted.Prediction.model_validate(each) for name, each in recorded.arms.items()}
     standing = {
         arm.name: predictions[arm.name]
         for arm in plain.filter(name__in=predictions, is_baseline=False)
-        if arm.policy == predictions[arm.name].policy.as_dict()
+        if arm.policy == predictions[arm.name].policy.as_dict() and presentation(arm) == presentation(baseline)
     }
     if not standing:
         return None

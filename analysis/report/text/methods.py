@@ -125,8 +125,8 @@ def _comparison(sources: Sources) -> str:
     sentences = [
         f"The arms varied {varied}, and {assigned}.",
         "Each arm was compared with the baseline arm, on the tasks that both took, by regression of each participant's "
-        "mean in each arm. We adjusted for task and, where the arms shared their items, for the items and the quality of "
-        "the advice.",
+        "mean in each arm. We adjusted for task and, where the arms shared their items, for the items and the "
+        "quality of the advice.",
         _first_answers(comparison),
     ]
     if any(each.baseline_arm != comparison.baseline_arm for each in comparison.effects):

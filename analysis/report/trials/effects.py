@@ -61,7 +61,7 @@ def primary_effects(sources: Sources) -> Table | None:
         return None
     by_arm = {effect.arm: test_cells(sources, effect) for effect in effects}
     baseline, nothing = effects[0].baseline_arm, [P_VALUE(None)] * len(test_headings(sources))
-    rows = [
+    rows: list[list[Cell]] = [
         [arm.name, arm.people, arm.mean(OUTCOMES[outcome].score), *by_arm.get(arm.arm or "", nothing)]
         for arm in sorted(sources.arms, key=lambda arm: arm.arm != baseline)
     ]
@@ -198,9 +198,10 @@ def _method(sources: Sources, effects: Sequence[Effect]) -> str:
     selected = "weight-of-advice" in outcomes and any(
         0 < (arm.observed.advice_rate or 0) < 1 for arm in sources.findings.arms
     )
+    scope = SCOPES[sources.comparison.primary_scope]
     sentences = [
         f"A difference is the arm minus its baseline, with each person counting once{how}.",
-        f"The first interval and test are the primary ones, for new people on {SCOPES[sources.comparison.primary_scope]}.",
+        f"The first interval and test are the primary ones, for new people on {scope}.",
         "Holm's correction is over the arms, within each outcome; the intervals are not corrected.",
         TIME_NOTE if "time" in outcomes else "",
         "Weight of advice is on the trials with advice, so a difference may come from which those were."

@@ -26,8 +26,8 @@ def weight_of_advice(sources: Sources) -> Figure | None:
     axes.set_xticks([-0.1, 0.25, 0.5, 0.75, 1.1], ["0", "0.25", "0.5", "0.75", "1"])
     add_legend(drawing, 3)
     note = (
-        f"In {WHOLE_PERCENT(float(ends[0]))} of trials people kept their estimate or moved away from the advice, and in "
-        f"{WHOLE_PERCENT(float(ends[1]))} they took it whole or went past it. Trials where it matched their first "
+        f"In {WHOLE_PERCENT(float(ends[0]))} of trials people kept their estimate or moved away from the advice, and "
+        f"in {WHOLE_PERCENT(float(ends[1]))} they took it whole or went past it. Trials where it matched their first "
         "estimate are left out."
     )
     return Figure("The distribution of weight of advice", note, drawing)

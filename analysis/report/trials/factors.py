@@ -1,9 +1,10 @@
 """Main effects and interactions, where the arms cross factors."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from analysis.report.exhibits import Cell, Figure, Table
-from analysis.report.numbers import OUTCOME_NAMES, SCOPES, capitalised
+from analysis.report.numbers import OUTCOME_NAMES, SCOPES, Number, capitalised
 from analysis.report.sources import Sources
 from analysis.report.style import SERIES, add_legend, chart, label, whiskers
 from analysis.report.text.comparison import contrast_name, term_name
@@ -36,7 +37,8 @@ def factor_means(sources: Sources) -> Figure | None:
     if not crossing:
         return None
     across = max(crossing.levels, key=lambda name: len(crossing.levels[name]))
-    levels, series = crossing.levels[across], {}
+    levels = crossing.levels[across]
+    series: dict[str, dict[int, Number]] = {}
     for arm in sources.arms:
         own = dict(crossing.arms[arm.arm or ""])
         place = levels.index(own.pop(across))
@@ -48,7 +50,7 @@ def factor_means(sources: Sources) -> Figure | None:
     for number, (name, means) in enumerate(series.items()):
         drawn = {place: as_drawn(means[place]) for place in sorted(means) if means[place].value is not None}
         places = [place + 0.3 * (number - (len(series) - 1) / 2) / len(series) for place in drawn]
-        look = SERIES[number % len(SERIES)] | ({"mfc": "w"} if number >= len(SERIES) else {})
+        look: dict[str, Any] = SERIES[number % len(SERIES)] | ({"mfc": "w"} if number >= len(SERIES) else {})
         values = [each.value or 0 for each in drawn.values()]
         # Matplotlib leaves a label out of the legend if it begins with an underscore.
         axes.errorbar(places, values, whiskers(list(drawn.values())), elinewidth=0.7, label=f" {label(name)}", **look)

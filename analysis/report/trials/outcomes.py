@@ -60,7 +60,7 @@ def plain_errors(sources: Sources) -> Table | None:
     if sources.trials.format != "estimate":
         return None
     whose = {"error_before": "before", "error_after": "after", "advice_error": "of advice"}
-    rows = [
+    rows: list[list[Cell]] = [
         [
             arm.name,
             *map(arm.mean, whose),
@@ -84,8 +84,8 @@ def advice_use(sources: Sources) -> Table | None:
     }
     notes = {
         "switch_rate": "A switch is a final answer for another option than the first.",
-        "agreement_rate": "Agreement is of the final answer with the advice. Over-reliance is the share of wrong advice "
-        "that people followed, and under-reliance the share of right advice that they did not.",
+        "agreement_rate": "Agreement is of the final answer with the advice. Over-reliance is the share of wrong "
+        "advice that people followed, and under-reliance the share of right advice that they did not.",
         "weight_of_advice": "Weight of advice is how much of the way to the shown advice an answer moved, from 0 to 1.",
     }
     sentences = [note for score, note in notes.items() if sources.everyone.scores.defines(score)]

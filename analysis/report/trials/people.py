@@ -61,7 +61,8 @@ def participant_flow(sources: Sources) -> Table:
     headings = ["Arm", *fates, "Analysed", "Trials"]
     if not any(flow.failed_check for flow in flows.values()):
         place = headings.index("Failed the check")
-        for row in (headings, *rows):
+        del headings[place]
+        for row in rows:
             del row[place]
     return Table(title, note, headings, rows)
 
@@ -85,8 +86,8 @@ def baseline_accuracy(sources: Sources) -> Table | None:
         accuracies["shown_accuracy"] = calibrated["shown"] = "shown advice"
     judged = "label 1, since one label is much the commoner" if of_label else "the chosen option"
     ece = (
-        f" ECE is the expected calibration error, here of the probability of {judged}: 0 is perfectly calibrated, and a "
-        "small sample inflates it. After the paper's Table 4."
+        f" ECE is the expected calibration error, here of the probability of {judged}: 0 is perfectly calibrated, "
+        "and a small sample inflates it. After the paper's Table 4."
     )
     has_ece = sources.findings.observed.ece is not None or sources.findings.observed.human_ece is not None
     return table_of(

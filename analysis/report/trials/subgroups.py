@@ -27,7 +27,9 @@ ESTIMATES = {
 
 def subgroup_outcomes(sources: Sources) -> Table | None:
     scores = ESTIMATES if sources.trials.format == "estimate" else OPTIONS
-    rows = [[group.name, *group.counts, *map(group.mean, scores)] for _, _, group in _subgroups(sources)]
+    rows: list[list[Cell]] = [
+        [group.name, *group.counts, *map(group.mean, scores)] for _, _, group in _subgroups(sources)
+    ]
     left_out = sum(each.values_left_out for each in sources.findings.subgroups)
     note = "Over all arms. Each measure is over the trials that define it."
     note += f" The {counted(left_out, 'smallest subgroup')} could not be shown." if left_out else ""

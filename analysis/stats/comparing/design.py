@@ -132,8 +132,8 @@ class Design:
     def leaves_first_answers_alone(self, arms: list[str]) -> bool:
         """Whether nothing in the design lets these arms affect people's first answers.
 
-        Adjusting for a first answer that they did affect would take part of their effect away. Feedback teaches, another
-        arm may come first, and people who must ask or wait for advice may try harder on their own.
+        Adjusting for a first answer that they did affect would take part of their effect away. Feedback teaches,
+        another arm may come first, and people who must ask or wait for advice may try harder on their own.
         """
         stated = (self.context.conditions[arm].feedback for arm in arms if arm in self.context.conditions)
         recorded = (self._traits.get(arm, {}).get(FEEDBACK, frozenset()) for arm in arms)

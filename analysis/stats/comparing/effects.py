@@ -193,7 +193,7 @@ class Sample:
             return None
         item = self._cells.clusters.item
         counts = np.bincount(item * self.groups + self.group, minlength=(item.max() + 1) * self.groups)
-        trials, in_all = counts.reshape(-1, self.groups).sum(axis=1), counts.reshape(-1, self.groups).all(axis=1)
+        trials, in_all = counts.reshape(-1, self.groups).sum(axis=1), counts.reshape(-1, self.groups).min(axis=1) > 0
         common = trials >= TRIALS_FOR_ITEM_MEAN * self.groups
         return (
             common if trials[in_all].sum() >= LEAST_SHARE_ON_SHARED_ITEMS * len(item) and in_all[common].all() else None
@@ -216,7 +216,7 @@ def less_covariates(values: Floats, covariates: list[Floats]) -> tuple[Floats, F
         return values, np.zeros(0)
     centred = np.array(covariates)
     centred -= centred.mean(axis=1, keepdims=True)
-    slopes = np.linalg.lstsq(centred @ centred.T, centred @ values, rcond=1e-12)[0]
+    slopes = np.linalg.lstsq(centred @ centred.T, centred @ values, rcond=1e-12)[0].astype(float)
     return values - slopes @ centred, slopes
 
 

@@ -35,7 +35,7 @@ def log_loss(answer: ArrayLike, label: ArrayLike) -> Floats:
 
 def brier(answer: ArrayLike, label: ArrayLike) -> Floats:
     """The squared distance of the answer's probability from the label."""
-    return np.square(probability(answer) - label)
+    return np.square(np.subtract(probability(answer), label))
 
 
 def calibration_bin(answer: Floats) -> NDArray[np.int64]:

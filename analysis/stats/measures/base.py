@@ -137,4 +137,4 @@ def only(values: Floats | NDArray[np.bool_], where: NDArray[np.bool_]) -> Floats
     """The values, with NaN elsewhere."""
     with np.errstate(invalid="ignore"):
         # 0 / 0 is NaN. On a large table this is several times as quick as np.where.
-        return values + np.divide(0.0, where)
+        return np.add(values, np.divide(0.0, where))
