@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import product
+from string import ascii_lowercase
 
 import numpy as np
 import polars as pl
@@ -73,7 +74,7 @@ def simulate(
         "participant": np.arange(people)[:, None],
         "position": np.arange(trials) + 1,
         "item": item,
-        "arm": np.array(["".join("abc"[level] for level in levels) for levels in layout.arms])[arm],
+        "arm": np.array(["".join(ascii_lowercase[level] for level in levels) for levels in layout.arms])[arm],
         "block": block + 1,
         "response_2_ms": 4000 * np.exp(0.5 * slowness) + 60_000 * (rng.random(shape) < 0.01),
         "trial_rating": np.clip(np.rint(3.5 + liking), 1, 5),

@@ -12,7 +12,7 @@ from analysis.stats.comparing.effects import SECOND_LESS_FIRST
 from analysis.stats.comparing.factors import Crossing, Term
 from analysis.stats.comparing.people import over_people
 from analysis.stats.comparing.records import Test, Tested, corrected
-from analysis.stats.comparing.regression import Controls, fit_contrast
+from analysis.stats.comparing.regression import fit_contrast, order_terms
 from analysis.stats.intervals import Error
 
 
@@ -127,8 +127,7 @@ class _Tests:
         found = []
         for fields, arms, weights in contrasts:
             means, earlier = self.means[:, arms], self.earlier[:, arms]
-            controls = Controls([], [earlier, np.log1p(earlier), earlier**2], [])
-            fit = fit_contrast(means, weights, controls, may_be_within=self.design.varies != "between")
+            fit = fit_contrast(means, weights, order=None if self.design.varies == "between" else order_terms(earlier))
             if fit and (self.by_arm or not fit.within):
                 test = over_people(fit, means, [], self.design.settings.seed)[0]
                 found.append((fields | {"estimate": fit.estimate, "within_people": fit.within}, test))

@@ -1,5 +1,6 @@
 """Trials gathered into cells, where a cell is one person in one group."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -54,6 +55,28 @@ class Cells:
         item, counts = self.clusters.item, self.item_counts
         sums = np.bincount(item, self.residuals(values, self.means(values), within=False))
         return values - (sums * which[: len(counts)] / np.maximum(counts, 1)).take(item)
+
+    def less_carry_over(self, values: Floats, previous: Integers) -> Floats:
+        """Takes out the effect of the previous trial's arm, which is -1 on a first trial. It is learnt within cells.
+
+        Each person's share in the error of that effect is put into their values, so that a test over people counts it.
+        """
+        shape = (*self.shape, int(previous.max()) + 2)
+        place = self.cell * shape[2] + previous + 1
+        counts, sums = (np.bincount(place, each, math.prod(shape)).reshape(shape)[..., 1:] for each in (None, values))
+        shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
+
+        def within_cells(totals: Floats) -> Floats:
+            """Totals by previous arm, less those that each cell's own mean would give. Summed for each person."""
+            return (totals - shares * totals.sum(axis=2, keepdims=True)).sum(axis=1)
+
+        moments = np.diag(counts.sum(axis=(0, 1))) - np.tensordot(counts, shares, ((0, 1), (0, 1)))
+        spreads, directions = np.linalg.eigh(moments)
+        # Where arms simply alternate, nothing varies within a cell, and nothing is taken out.
+        inverse = directions[:, spreads > 0.5] / spreads[spreads > 0.5] @ directions[:, spreads > 0.5].T
+        effects = inverse @ within_cells(sums).sum(axis=0)
+        errors = within_cells(sums - counts * effects) @ inverse @ shares.sum(axis=0).T
+        return values - np.append(effects, 0)[previous] - errors.ravel().take(self.cell)
 
     def residuals(self, values: Floats, means: Floats, *, within: bool) -> Floats:
         """The values less their group's mean and, `within` people, less what is left of their person's."""

@@ -19,12 +19,13 @@ from analysis.stats.comparing.outcomes import OUTCOMES, Measure
 from analysis.stats.comparing.people import over_people
 from analysis.stats.comparing.permutation import PERMUTATIONS
 from analysis.stats.comparing.records import Found, Test
-from analysis.stats.comparing.regression import Controls, fit_contrast
+from analysis.stats.comparing.regression import fit_contrast, order_terms
 
 SECOND_LESS_FIRST = np.array([-1.0, 1.0])
 # An item's own mean is taken out once it has this many trials for each group. A mean of fewer is mostly noise.
 TRIALS_FOR_ITEM_MEAN = 10
 LEAST_SHARE_ON_SHARED_ITEMS = 0.75
+MOST_ARMS_CARRIED_OVER = 32
 # First answers that differ this clearly between randomised arms were affected by them.
 FIRST_ANSWERS_DIFFER = 0.001
 
@@ -75,19 +76,20 @@ class Sample:
         covariates = self._covariates(measure, cells)
         adjusted, slopes = less_covariates(cells.of(values), list(covariates.values()))
         adjusted = cells.less_item_means(adjusted, self._common_items)
+        if self.design.varies == "by_trial" and len(self.design.arms) <= MOST_ARMS_CARRIED_OVER:
+            adjusted = cells.less_carry_over(adjusted, cells.of(self.design.previous_arm.take(self.rows)))
         means = cells.means(adjusted)
-        always = self._tasks + ([cells.means(covariates[measure.first])] if measure.first in covariates else [])
-        controls = Controls(always, self._order, self._carry_over)
+        controls = self._tasks + ([cells.means(covariates[measure.first])] if measure.first in covariates else [])
         if_flipped = (
             cells.means(cells.of(self._if_flipped(measure, covariates, slopes))) if measure.scored_by_label else None
         )
 
         found: list[Contrast | None] = []
         for contrast in contrasts:
-            if (fit := fit_contrast(means, contrast, controls, may_be_within=self._is_within)) is None:
+            if (fit := fit_contrast(means, contrast, controls, self._order)) is None:
                 found.append(None)
                 continue
-            these_items, error = over_people(fit, means, always, self.design.settings.seed, self.permutations)
+            these_items, error = over_people(fit, means, controls, self.design.settings.seed, self.permutations)
             # What is left is how each item's own effect differs from the mean effect, and noise.
             residuals = cells.residuals(adjusted, means, within=fit.within)
             if self._task is not None:
@@ -139,11 +141,6 @@ class Sample:
         return Cells(cell, (int(number[-1]) + 1, self.groups), clusters)
 
     @cached_property
-    def _is_within(self) -> bool:
-        """Groups can be met within a person if the arms are, or if they divide an arm, as kinds of item do."""
-        return self.design.varies != "between" or self.groups > len(self.arms)
-
-    @cached_property
     def _task(self) -> Integers | None:
         return self.design.trials.task.take(self.rows) if self.design.trials.task.any() else None
 
@@ -152,18 +149,12 @@ class Sample:
         return [] if self._task is None else self._cells.shares(self._task)[1:]
 
     @cached_property
-    def _order(self) -> list[Floats]:
-        """A smooth curve over the sitting stands for practice and fatigue."""
+    def _order(self) -> list[Floats] | None:
+        """None unless people can meet several groups: if the arms vary within them, or the groups divide an arm."""
         if self.design.varies == "between":
-            return []
+            return [] if self.groups > len(self.arms) else None
         earlier = self.design.trials.earlier_trials.take(self.rows).astype(float)
-        return [self._cells.means(each) for each in (earlier, np.log1p(earlier), earlier**2)]
-
-    @cached_property
-    def _carry_over(self) -> list[Floats]:
-        if self.design.varies != "by_trial":
-            return []
-        return self._cells.shares(self.design.previous_arm.take(self.rows) + 1)[1:]
+        return list(map(self._cells.means, order_terms(earlier)))
 
     @cached_property
     def _first_answers_are_clean(self) -> bool:
@@ -177,8 +168,8 @@ class Sample:
         contrasts = np.eye(self.groups)[1:] - np.eye(self.groups)[0]
         for name in ("accuracy_before", "brier_before", "sureness_before", "robust_error_before"):
             if not np.isnan((values := self._scores[name]).sum()):
-                means, controls = self._cells.means(values), Controls(self._tasks, [], [])
-                fits = (fit_contrast(means, contrast, controls, may_be_within=False) for contrast in contrasts)
+                means = self._cells.means(values)
+                fits = (fit_contrast(means, contrast, self._tasks) for contrast in contrasts)
                 if any(fit and Test.of(fit.estimate, fit.error).p_value < FIRST_ANSWERS_DIFFER for fit in fits):
                     return True
         return False

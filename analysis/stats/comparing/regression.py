@@ -1,7 +1,8 @@
 """A contrast of groups, from each person's mean in each group that they took part in."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,9 +10,9 @@ from numpy.typing import NDArray
 from analysis.data.scale import Floats
 from analysis.stats.intervals import Error
 
-# Comparing within people, and adjusting for order and carry-over, are each given up if they would multiply the
-# variance by more than this. The design then hardly tells the contrast from what it would be adjusted for.
-MOST_COST_OF_WITHIN, MOST_COST_OF_ORDER, MOST_COST_OF_CARRY_OVER = 8, 10, 2
+# Comparing within people, and adjusting for order, are each given up if they would multiply the variance by more
+# than this. The design then hardly varies the contrast within people, or hardly varies the order.
+MOST_COST_OF_WITHIN, MOST_COST_OF_ORDER = 8, 10
 PEOPLE_PER_CONTROL = 4
 
 
@@ -35,38 +36,33 @@ class Fit:
         return abs(self.weights) > 1e-12
 
 
-@dataclass(frozen=True)
-class Controls:
-    """Covariates of each person's mean in each group. Each list holds arrays of shape (people, groups)."""
+def fit_contrast(
+    means: Floats, contrast: Floats, controls: Sequence[Floats] = (), order: Sequence[Floats] | None = None
+) -> Fit | None:
+    """None if the contrast cannot be estimated.
 
-    always: list[Floats]
-    order: list[Floats]
-    carry_over: list[Floats]
-
-
-def fit_contrast(means: Floats, contrast: Floats, controls: Controls, *, may_be_within: bool) -> Fit | None:
-    """`means` has shape (people, groups), with NaN for a group that the person missed. None if it is not estimable."""
-    between = _fit(means, contrast, controls.always, within=False)
-    within = _fit(means, contrast, controls.always, within=True) if may_be_within else None
+    `means` has shape (people, groups), with NaN for a group that the person missed, and so has each of the `controls`.
+    With `order`, which is further controls for when each group was met, it is estimated within people if it can be.
+    """
+    between = _fit(means, contrast, controls, within=False)
+    within = None if order is None else _fit(means, contrast, controls, within=True)
     if between is None or within is None or within.cost > MOST_COST_OF_WITHIN * between.cost:
         return between
-    best, taken, people = within, controls.always, within.counted.any(axis=1).sum()
-    # With few people, only the first term of order is affordable.
-    order = controls.order[: max(1, people // PEOPLE_PER_CONTROL - 1)]
-    for more, most in ((order, MOST_COST_OF_ORDER), (controls.carry_over, MOST_COST_OF_CARRY_OVER)):
-        taken = taken + more
-        if not more or people < PEOPLE_PER_CONTROL * len(taken):
-            break
-        wider = _fit(means, contrast, taken, within=True, order_adjusted=True)
-        if wider is None or wider.cost > most * best.cost:
-            break
-        best = wider
-    return best
+    affordable = within.counted.any(axis=1).sum() // PEOPLE_PER_CONTROL - len(controls)
+    if not order or affordable < 1:
+        return within
+    adjusted = _fit(means, contrast, [*controls, *order[:affordable]], within=True)
+    if adjusted is None or adjusted.cost > MOST_COST_OF_ORDER * within.cost:
+        return within
+    return replace(adjusted, order_adjusted=True)
 
 
-def _fit(
-    means: Floats, contrast: Floats, controls: list[Floats], *, within: bool, order_adjusted: bool = False
-) -> Fit | None:
+def order_terms(earlier_trials: Floats) -> list[Floats]:
+    """A smooth curve over the sitting stands for practice and fatigue."""
+    return [earlier_trials, np.log1p(earlier_trials), earlier_trials**2]
+
+
+def _fit(means: Floats, contrast: Floats, controls: Sequence[Floats], *, within: bool) -> Fit | None:
     present = ~np.isnan(means)
     if within:
         present &= present.sum(axis=1, keepdims=True) > 1
@@ -102,4 +98,4 @@ def _fit(
         error = Error(float((errors[kept] ** 2 / spare).sum()), max(float(freedom), 1))
     by_cell = np.zeros(means.shape)
     by_cell[present] = weights
-    return Fit(float(weights @ outcome), by_cell, error, within, order_adjusted)
+    return Fit(float(weights @ outcome), by_cell, error, within)

@@ -69,7 +69,7 @@ def test_a_predicted_gain_in_log_loss_stands_as_a_fall_beside_the_observed(train
     gains, rows = validation.validation.predictions["bold"].gains, table(report, "predicted-and-observed")
     assert rows.row(0)[2:5] == pytest.approx((-gains.log_loss.estimate, -gains.log_loss.high, -gains.log_loss.low))
     assert rows["Predicted difference"][1] == pytest.approx(gains.accuracy.estimate)
-    assert rows["Observed difference"].equals(table(report, "arm-effects")["Difference"])
+    assert rows["Observed difference"].equals(table(report, "arm-effects")["Difference"][:4])
 
 
 def test_every_file_says_that_its_people_are_simulated(report):
@@ -134,7 +134,6 @@ def test_a_bin_that_one_arm_lacks_is_left_out_of_all():
 
     report = untrained(rows("a", [-0.5, -0.5, 0.5, 0.9], [0.5, -0.5, 0.5, -0.9]), rows("b", [-0.5, 0.5], [0.5, 0.5]))
     assert table(report, "binned-outcomes")["Change in accuracy"].to_list() == [0.25, 0.5]
-    assert "needs each person in one arm" in text_of(report)
 
 
 def test_users_text_stays_text(nasty):
@@ -183,7 +182,9 @@ def test_the_page_works_in_a_browser_at_a_phones_width(report, page, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     with page.expect_download() as download:
-        page.get_by_label("Download table 1 as CSV").click()
-    assert download.value.path().read_bytes() == report["tables/participant-flow.csv"]
+        page.get_by_label("Download table 2 as CSV").click()
+    assert download.value.path().read_bytes() == report["tables/primary-effects.csv"]
+    page.get_by_text("Every outcome: each arm").first.click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
     checked = Axe().run(page)
     assert checked.violations_count == 0, checked.generate_report()

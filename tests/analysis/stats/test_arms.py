@@ -64,14 +64,17 @@ def test_a_task_that_only_one_arm_took_is_left_out():
 def test_swapping_the_options_changes_no_effect():
     arms = arm("a"), arm("b", "paper", seed=1)
     values = pl.col("response_1", "advice", "advice_shown", "response_2")
-    assert compare(*(each.with_columns(-values, label=1 - pl.col("label")) for each in arms)) == compare(*arms)
+    swapped = compare(*(each.with_columns(-values, label=1 - pl.col("label")) for each in arms))
+    for before, after in zip(compare(*arms).effects, swapped.effects, strict=True):
+        assert (after.estimate, after.low, after.p_value) == pytest.approx(
+            (before.estimate, before.low, before.p_value)
+        )
 
 
 @pytest.mark.parametrize(
     ("arms", "context", "note"),
     [
         ([arm("a")], {}, "only one arm"),
-        ([arm("a"), arm("b", task="other")], {}, "needs each person in one arm, and 12 of the 12"),
         ([arm("a"), arm("b", people=1, seed=1)], {}, "need two people"),
         ([arm("a", task="art"), arm("b", seed=1, task="cities")], {}, "shared task"),
         ([arm("a"), arm("b", seed=1)], {"baseline_arm": "c"}, "has no trials"),
