@@ -14,6 +14,7 @@ from analysis.policies.kinds import BasePolicy, Policy, load_policy, parse_polic
 from analysis.records.context import Outcome, Scope, StudyContext
 from analysis.settings import Objective, Settings
 from analysis.stats.arms import check_baseline
+from analysis.stats.subgroups import check_subgroup
 from analysis.tables.options import as_arguments
 from analysis.tables.trial_table import read_trials_from
 
@@ -110,6 +111,7 @@ def checked_trials(source: TrialSource, settings: Settings, context: StudyContex
     """Trials that have the arm and the column that the options name."""
     trials = trials_of(source)
     check_baseline(trials, context.baseline_arm)
+    check_subgroup(trials, settings.by)
     return trials
 
 

@@ -12,10 +12,11 @@ from analysis.summary import results_of
 
 def report_files(analysis: Analysis, context: StudyContext) -> dict[str, bytes | None]:
     """The report and results.json. A file that this report lacks, but another might have, is None."""
-    from analysis.report.build import POSSIBLE_FILES, build_report  # noqa: PLC0415
+    from analysis.report.build import POSSIBLE_FILES, build_report, draft_report  # noqa: PLC0415
 
-    results = as_json(results_of(analysis, context).model_dump(mode="json")).encode()
-    return {**dict.fromkeys(POSSIBLE_FILES), **build_report(analysis, context), "results.json": results}
+    draft = draft_report(analysis.trials, analysis.settings, context)
+    results = as_json(results_of(analysis, context, draft.findings).model_dump(mode="json")).encode()
+    return {**dict.fromkeys(POSSIBLE_FILES), **build_report(analysis, context, draft), "results.json": results}
 
 
 def as_json(content: Mapping[str, Any]) -> str:

@@ -56,18 +56,19 @@ def other_outcomes(comparison: Comparison) -> str:
     clear = [each for each in tested if is_clear(comparison, each)]
     if not clear:
         return f"No arm clearly differed from the baseline in the {counted(len(outcomes), 'other outcome')}."
-    pairs = list(dict.fromkeys((each.arm, each.baseline_arm or comparison.baseline_arm) for each in clear))
-    sentences = []
-    for arm, baseline in pairs[:MOST_NAMED]:
-        own = [each for each in clear if (each.arm, each.baseline_arm) == (arm, baseline)]
-        sides = {
-            word: [OUTCOME_NAMES[e.outcome] for e in own if _higher_or_lower(e) == word] for word in ("higher", "lower")
-        }
-        how = ", and ".join(f"{word} in {listed(names)}" for word, names in sides.items() if names)
-        sentences.append(f"Against {in_quotes(baseline)}, {in_quotes(arm)} was {how}.")
-    more = " The tables have more." if len(pairs) > MOST_NAMED else ""
-    caution = f"These {len(outcomes)} outcomes are secondary, and the tests are not corrected for their number."
-    return f"{' '.join(sentences)}{more} {caution if len(outcomes) > 1 else 'This outcome is secondary.'}"
+    pairs = {(each.arm, each.baseline_arm or comparison.baseline_arm) for each in clear}
+    if len(pairs) == 1:
+        sides: dict[str, list[str]] = {}
+        for effect in clear:
+            sides.setdefault(_higher_or_lower(effect), []).append(OUTCOME_NAMES[effect.outcome])
+        arm, baseline = map(in_quotes, pairs.pop())
+        how = ", and ".join(f"{word} in {listed(names)}" for word, names in sides.items())
+        found = f"Against {baseline}, {arm} was {how}."
+    else:
+        found = f"Some arms differed in {listed(list(dict.fromkeys(OUTCOME_NAMES[each.outcome] for each in clear)))}."
+    if len(outcomes) == 1:
+        return f"{found} That outcome is secondary."
+    return f"{found} There were {len(outcomes)} secondary outcomes, and the tests are not corrected for their number."
 
 
 def _higher_or_lower(effect: Difference) -> str:
@@ -128,9 +129,15 @@ def _factors(comparison: Comparison, effects: Sequence[FactorEffect]) -> list[st
             sentences.append(f"There was a main effect of {factors}: {levels} {_figures(comparison, best)}")
         else:
             sentences.append(
-                f"There was an interaction of {factors}, in {contrast_name(best)} {_figures(comparison, best)}"
+                f"There was an interaction of {factors}: {_interaction(best)} {_figures(comparison, best)}"
             )
     return sentences + ([f"There was no clear {', or '.join(unclear)}."] if unclear else [])
+
+
+def _interaction(effect: FactorEffect) -> str:
+    levels, references = (list(map(in_quotes, each)) for each in (effect.levels, effect.reference_levels))
+    first = f"the effect of {levels[0]} against {references[0]}" if len(levels) == 2 else "that of the first two"
+    return f"{first} was {_higher_or_lower(effect)} with {levels[-1]} than with {references[-1]}"
 
 
 def _carry_over(comparison: Comparison) -> list[str]:

@@ -154,7 +154,8 @@ def _comparison(sources: Sources) -> str:
         " For new items, the variance of the effect between items was added, and the interval of a score against the "
         "label also covered one further item with another label. Tests were two-sided, and p-values were corrected "
         f"{family} by Holm's method, within each outcome. The primary outcome was "
-        f"{OUTCOME_NAMES[comparison.primary_outcome]}, on {SCOPES[comparison.primary_scope]}."
+        f"{OUTCOME_NAMES[comparison.primary_outcome]}, on {SCOPES[comparison.primary_scope]}. "
+        "The others were secondary."
     )
 
 

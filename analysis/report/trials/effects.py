@@ -67,7 +67,7 @@ def primary_effects(sources: Sources) -> Table | None:
     ]
     return Table(
         f"{capitalised(OUTCOME_NAMES[outcome])} in each arm, against {in_quotes(baseline or '')}",
-        f"The mean is over trials. {_method(sources, effects)}",
+        f"Means are over trials and are not adjusted, so a difference need not be theirs. {_method(sources, effects)}",
         ["Arm", "People", "Mean", *test_headings(sources)],
         rows,
     )
@@ -200,7 +200,8 @@ def _method(sources: Sources, effects: Sequence[Effect]) -> str:
     )
     scope = SCOPES[sources.comparison.primary_scope]
     sentences = [
-        f"A difference is the arm minus its baseline, with each person counting once{how}.",
+        "A difference is the arm minus its baseline,",
+        f"with each person counting once, allowing for any shared items{how}.",
         f"The first interval and test are the primary ones, for new people on {scope}.",
         "Holm's correction is over the arms, within each outcome; the intervals are not corrected.",
         TIME_NOTE if "time" in outcomes else "",

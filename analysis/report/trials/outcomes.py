@@ -30,14 +30,14 @@ BEFORE_AND_AFTER = {
     | {"confidence_before": "Confidence before", "confidence_after": "Confidence after"}
     | LOG_LOSS,
     "choice": ACCURACY | {"advice_accuracy": "Accuracy of advice"} | LOG_LOSS,
-    "estimate": ERRORS | {"activation_rate": "Changed the estimate"},
+    "estimate": ERRORS | {"activation_rate": "Changed the estimate", "weight_of_advice": "Weight of advice"},
 }
 NOTES = {
     "slider": "Activation is the share of trials in which the answer moved. Confidence is in the right answer, from "
     "\N{MINUS SIGN}1 to 1. Lower log loss is better. After the paper's Table 6.",
     "choice": "Accuracy is the share of right choices.",
     "estimate": "Robust error is the mean absolute error, with the largest 5% of all errors capped so that no wild "
-    "estimate decides it. Lower is better.",
+    "estimate decides it. Lower is better. Weight of advice is how much of the way to it people moved, from 0 to 1.",
 }
 
 
@@ -75,6 +75,8 @@ def plain_errors(sources: Sources) -> Table | None:
 
 
 def advice_use(sources: Sources) -> Table | None:
+    if sources.trials.format == "estimate":
+        return None
     scores = {
         "switch_rate": "Switch rate",
         "agreement_rate": "Agreement",
@@ -89,7 +91,7 @@ def advice_use(sources: Sources) -> Table | None:
         "weight_of_advice": "Weight of advice is how much of the way to the shown advice an answer moved, from 0 to 1.",
     }
     sentences = [note for score, note in notes.items() if sources.everyone.scores.defines(score)]
-    if sources.trials.format != "estimate" and not sources.trials.advice_seen.all():
+    if not sources.trials.advice_seen.all():
         sentences.append("Where people saw no advice, agreement and reliance show what they reach on their own.")
     return table_of(
         "How people used the advice",
@@ -101,15 +103,20 @@ def advice_use(sources: Sources) -> Table | None:
 
 def effort(sources: Sources) -> Table | None:
     scores = {
-        "log_seconds": "Time a trial",
+        "log_seconds": "Time per trial",
         "trial_rating": "Rating after each trial",
         "request_rate": "Asked for advice",
     }
     if sources.findings.observed.withheld_rate:
         scores["withheld_rate"] = "Advice withheld"
-    shown = [name for score, name in scores.items() if sources.everyone.scores.defines(score)]
-    note = "Time is the geometric mean, over both answers. " if "Time a trial" in shown else ""
-    title = capitalised(listed([name.lower() for name in shown]))
+    topics = {
+        "log_seconds": "time",
+        "trial_rating": "ratings",
+        "request_rate": "requests",
+        "withheld_rate": "withholding",
+    }
+    note = "Time is the geometric mean, over both answers. " if sources.findings.observed.seconds else ""
+    title = capitalised(listed([topics[score] for score in scores if sources.everyone.scores.defines(score)]))
     return table_of(
         title, f"{note}Each is over the trials that define it.", ["Arm", *scores.values()], means(sources.arms, scores)
     )

@@ -33,7 +33,9 @@ def trends_found(sources: Sources) -> str | None:
         for (name, way), found in clear.items()
     ]
     names = list(dict.fromkeys(OUTCOME_NAMES[trend.outcome] for trend in trends))
-    return " ".join(sentences) or f"There was no clear trend over trials in {' or '.join(names)}."
+    if not sentences:
+        return f"There was no clear trend over trials in {' or '.join(names)}."
+    return " ".join([*sentences, "Trends are exploratory."])
 
 
 def _where(found: list[str], arms: int) -> str:

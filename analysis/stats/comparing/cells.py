@@ -66,7 +66,7 @@ class Cells:
         counts, sums = (np.bincount(place, each, math.prod(shape)).reshape(shape)[..., 1:] for each in (None, values))
         shares = counts / np.maximum(counts.sum(axis=2, keepdims=True), 1)
 
-        def within_cells(totals: Floats) -> Floats:
+        def within_cells(totals: NDArray) -> Floats:
             """Totals by previous arm, less those that each cell's own mean would give. Summed for each person."""
             return (totals - shares * totals.sum(axis=2, keepdims=True)).sum(axis=1)
 
