@@ -2,6 +2,7 @@
 
     python -m benchmarks.admin                              on SQLite
     python -m tests.support.processes python -m benchmarks.admin    on a throw-away PostgreSQL
+    python -m benchmarks.admin design                       only the pages that design a study
 
 It works in a database of its own. Times are on the wall clock, with this process's CPU time beside them.
 """
@@ -10,6 +11,7 @@ It works in a database of its own. Times are on the wall clock, with this proces
 import io
 import json
 import os
+import sys
 import threading
 import time
 import zipfile
@@ -32,10 +34,11 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from studies.models import Study, Trial
+from studies.services.design.study_file import export_study, import_study
 from studies.services.payment.bonuses import list_bonuses
 from tests.support.crowd import add_crowd, list_paths, study_paths
 from tests.support.factories import make_member, make_study
-from tests.support.uploads import digest_in, send
+from tests.support.uploads import digest_in, form_at, send
 from workers.runner import run_job
 from workers.services.jobs import queue_job
 
@@ -52,9 +55,15 @@ def main() -> None:
     original = connection.settings_dict["NAME"]
     connection.creation.create_test_db(verbosity=0, serialize=False)
     try:
-        # The exports come first, while the process has no spare memory that could hide what they take.
-        figures = {"database": connection.vendor, "exports": million_trial_exports()} | at_ten_thousand()
-        figures["item_uploads"] = {"32 small images": item_upload(32, 600), "200 photographs": item_upload(200, 3000)}
+        figures: Figures = {"database": connection.vendor}
+        if "design" not in sys.argv:
+            # The exports come first, while the process has no spare memory that could hide what they take.
+            figures |= {"exports": million_trial_exports()} | at_ten_thousand()
+            figures["item_uploads"] = {
+                "32 small images": item_upload(32, 600),
+                "200 photographs": item_upload(200, 3000),
+            }
+        figures["design"] = {"200 items, 4 arms": designing(200, 2), "5,000 items, 36 arms": designing(5000, 6)}
     finally:
         connection.creation.destroy_test_db(original, verbosity=0)
     print(json.dumps(figures))
@@ -177,6 +186,41 @@ def item_upload(count: int, width: int) -> Figures:
     files, path = {"stimuli": stimuli.getvalue(), "table": table.encode()}, reverse("lab:upload", args=[study.slug])
     figures = two_step(f"{count} images", owner_of(study), path, files, scale="probability", toward="right")
     return figures | {"zip_mb": round(len(files["stimuli"]) / 1e6, 1)}
+
+
+def designing(items: int, levels: int) -> Figures:
+    """A study with every kind of column and two crossed factors, built through the pages."""
+    study = make_study(status="draft", kept_back_share=0.3, trials_per_participant=32)
+    client, text = owner_of(study), "A sentence of a review that goes on for a while. " * 10
+    print(f"{items:,} items")
+
+    def at(name: str, *arguments: int) -> str:
+        return reverse(f"lab:{name}", args=[study.slug, *arguments])
+
+    def save(name: str, path: str, **fields: Any) -> Figures:
+        form = form_at(client, path) | fields
+        return measured(name, lambda: client.post(path, form).url)
+
+    table = "text,option_0,option_1,label,advice,advice_b,highlights,explanation,group,source\n" + "".join(
+        f"{n} {text},No,Yes,{n % 2},0.7,0.4,a review,{text},group {n % 4},web\n" for n in range(items)
+    )
+    figures = {
+        "upload": two_step(
+            "items", client, at("upload"), {"table": table.encode()}, scale="probability", toward="right"
+        )
+    }
+    factors = f"{at('factors')}?varies_0_0=display&levels_0={levels}&varies_1_0=accuracy&levels_1={levels}"
+    figures["cross"] = save("crossing factors", factors, **{f"f1l{n}-stated_accuracy": 60 + n for n in range(levels)})
+    figures["block"] = save("adding a block", at("block"))
+    arm = at("arm", study.arms.last().pk)
+    figures["arm"] = save("saving an arm", arm, feedback="trial")
+    paths = {name: at(name) for name in ("home", "answers", "items", "arms", "procedure", "block", "texts")}
+    for name, path in (paths | {"arm": arm, "item": at("item", study.items.first().pk)}).items():
+        figures[f"{name} page"] = page(client, path)
+        print(f"{name:36}{figures[f'{name} page']}")
+    study.refresh_from_db()
+    export_study(study, file := io.BytesIO())
+    return figures | {"study_file": measured("importing its file", lambda: import_study(file, None, f"again-{items}"))}
 
 
 if __name__ == "__main__":

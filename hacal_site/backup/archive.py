@@ -16,6 +16,7 @@ from django.utils import timezone
 from analysis.errors import InputError
 from hacal_site.backup import postgresql, sqlite
 from studies.models import Item
+from studies.services.items.stimuli import images_of
 
 database = sqlite if settings.EMBEDDED_DATABASE else postgresql
 STIMULI = "media/"
@@ -88,7 +89,7 @@ def _holds_data() -> bool:
 
 
 def _add_stimuli(archive: ZipFile) -> list[str]:
-    named = set(Item.objects.exclude(image="").values_list("image", flat=True))
+    named = images_of(Item.objects.all())
     lost = []
     for name in sorted(named - {member.removeprefix(STIMULI) for member in archive.namelist()}):
         try:

@@ -1,12 +1,25 @@
 """The pages of one study, under /admin/study/SLUG/."""
 
-from studies.admin import arms, bonuses, export, items, people, prolific, recruiter, study_pages, team
+from studies.admin import (
+    answer_format,
+    arms,
+    bonuses,
+    export,
+    items,
+    people,
+    procedure,
+    prolific,
+    recruiter,
+    study_pages,
+    team,
+)
 from workers.admin import home, monitor, results_page, validation
 
 app_name = "lab"
 urlpatterns = [
     home.HomePage.at("", "home"),
     study_pages.SettingsPage.at("settings/", "settings"),
+    answer_format.AnswerFormatPage.at("answers/", "answers"),
     study_pages.TextsPage.at("texts/", "texts"),
     study_pages.Printout.at("printout/", "printout"),
     study_pages.ClonePage.at("clone/", "clone"),
@@ -20,8 +33,15 @@ urlpatterns = [
     items.ItemImage.at("items/<int:pk>/image", "item_image"),
     arms.ArmsPage.at("arms/", "arms"),
     arms.ArmPage.at("arms/add/", "add_arm"),
+    arms.FactorsPage.at("arms/factors/", "factors"),
+    arms.VariationPage.at("arms/variation/", "variation"),
     arms.ArmPage.at("arms/<int:pk>/", "arm"),
     arms.Preview.at("arms/<int:pk>/preview/", "preview"),
+    procedure.ProcedurePage.at("procedure/", "procedure"),
+    procedure.BlockPage.at("procedure/block/", "block"),
+    procedure.QuestionnairePage.at("procedure/questionnaire/", "questionnaire"),
+    procedure.BuiltInPage.at("procedure/built-in/", "built_in"),
+    procedure.QuestionPage.at("procedure/question/", "question"),
     monitor.MonitorPage.at("monitor/", "monitor"),
     people.ParticipantsPage.at("participants/", "participants"),
     people.ParticipantPage.at("participants/<slug:pseudonym>/", "participant"),

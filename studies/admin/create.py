@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.generic import FormView
@@ -13,6 +14,7 @@ from studies.admin.wording import reword_errors
 from studies.models import Study
 from studies.services.design.editing import create_study
 from studies.services.design.study_file import import_study
+from studies.services.items.generated.pool import add_generated_items
 
 
 class NewStudyPage(FormView):
@@ -21,15 +23,18 @@ class NewStudyPage(FormView):
     title = "New study"
     button = "Create the draft"
     introduction = (
-        "It starts with two answers on a slider, advice said to be 80% accurate, "
-        "and a bonus for the first answer. You can change all of that until someone takes part."
+        "Choose the design that is nearest to yours. You can change all of it until someone takes part. "
+        "It comes with generated items, so that you can preview it before you upload your own."
     )
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(**admin.site.each_context(self.request), title=self.title, **kwargs)
 
+    @transaction.atomic
     def create(self, **given: Any) -> Study:
-        return create_study(user=self.request.user, **given)
+        study = create_study(user=self.request.user, **given)
+        add_generated_items(study, self.request.user)
+        return study
 
     def form_valid(self, form: Any) -> HttpResponse:
         try:

@@ -1,22 +1,34 @@
+from collections import Counter
+from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from typing import Any
 
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from studies.admin.dry_run import LISTED, DryRunPage
-from studies.admin.forms.items import ItemForm, NormingForm, RewordForm, UploadForm
-from studies.admin.page import EditPage, FormPage, StudyPage
-from studies.models import Item, Role
-from studies.protocol.compiled import trials_each
+from studies.admin.forms.item import ItemForm
+from studies.admin.forms.items import NormingForm, RewordForm, UploadForm
+from studies.admin.page import FormPage, StudyPage
+from studies.admin.screens import Draft, ScreensPage
+from studies.models import Arm, Item, Role
+from studies.models.conditions import ADVICE_COLUMN, Timing
+from studies.models.design import ItemRole
+from studies.models.study import default_protocol
 from studies.protocol.item_summary import summarise_items
+from studies.protocol.shortfalls import item_shortfalls
 from studies.services.changes import refuse_if_frozen
-from studies.services.checklist import summarised_items
+from studies.services.design.unfinished import study_allocation
 from studies.services.items.editing import remove_item, replace_items, reword_option, update_item
+from studies.services.items.generated.pool import add_generated_items
+from studies.services.items.item_rules import check_item
 from studies.services.items.item_table import read_items
 from studies.services.items.norming import apply_norms, norming_studies, read_norms
 from studies.services.items.starter_table import starter_table
+from studies.services.items.stimuli import explanation_images
 from studies.services.items.stimulus_zip import StimulusZip
 
 
@@ -25,32 +37,70 @@ class ItemsPage(StudyPage):
     template_name = "admin/lab/items.html"
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        summary = summarise_items(summarised_items(self.study))
-        rows, trials = self.page_of(self.study.items.all()), trials_each(self.study, summary.count)
-        return super().get_context_data(rows=rows, summary=summary, trials=trials)
+        allocation = study_allocation(self.study)
+        return super().get_context_data(
+            rows=self.page_of(self.study.items.all()),
+            trials=sum(allocation.trials_in(block) for block in allocation.plan.blocks if not block.is_training),
+            shortfalls=item_shortfalls(allocation),
+            **_summaries(allocation.items),
+        )
+
+    def post(self, request: HttpRequest) -> HttpResponse:
+        add_generated_items(self.study, request.user)
+        return self.done("Items were generated to suit the design.")
 
 
-class ItemPage(EditPage):
+def _summaries(items: Sequence[Item]) -> dict[str, Any]:
+    columns = sorted({column for item in items for column in item.other_advice} - {ADVICE_COLUMN})
+    roles = Counter(item.role for item in items if item.role != ItemRole.TEST)
+    return {
+        "summary": summarise_items(items),
+        "other_advice": {column: summarise_items(items, column) for column in columns},
+        "roles": dict(roles),
+        "groups": sorted(Counter(item.group for item in items if item.group).items()),
+    }
+
+
+class ItemPage(ScreensPage):
     title = "Item"
     template_name = "admin/lab/item.html"
+    save = "Save the item"
 
     @cached_property
     def item(self) -> Item:
         return get_object_or_404(self.study.items, pk=self.kwargs["pk"])
 
+    @property
+    def explanation_images(self) -> list[str]:
+        return list(explanation_images(self.item.explanations))
+
     def make_form(self, *sent: Any) -> ItemForm:
-        form = ItemForm(*sent, item=self.item)
-        form.lock([] if self.can_design else form.fields)
-        return form
+        return ItemForm(*sent, item=self.item)
+
+    def draft(self, draft: Draft, form: ItemForm) -> None:
+        """The item alone, as a trial in a plain block, under the arm that shows the most of it."""
+        item = form.edited() if form.is_bound else copy(self.item)
+        item.role, item.is_kept_back = ItemRole.TEST, False
+        check_item(item)
+        arm = max(
+            draft.arms,
+            key=lambda arm: (arm.explained_by in item.explanations, arm.timing != Timing.NEVER),
+            default=Arm(),
+        )
+        arm.item_group = ""
+        usual = {key: value for key, value in default_protocol().items() if key != "answer_format"}
+        draft.study.protocol = self.study.protocol | usual | {"conditions_vary": "between"}
+        draft.arms, draft.items, draft.pages = [arm], [item], ("trials",)
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if "remove" in request.POST:
-            remove_item(self.item, request.user)
+            if item := self.study.items.filter(pk=kwargs["pk"]).first():
+                remove_item(item, request.user)
             return self.done("The item is removed.", "lab:items")
         return super().post(request)
 
     def submit(self, form: ItemForm) -> HttpResponse:
-        update_item(self.item, self.request.user, **form.changes)
+        update_item(self.item, self.request.user, **form.settings())
         return self.done("The item is saved.", "lab:items")
 
 
@@ -68,8 +118,14 @@ class RewordPage(FormPage):
 
 
 class ItemImage(StudyPage):
+    """The stimulus or, with ?column=, an explanation."""
+
     def get(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        return FileResponse(get_object_or_404(self.study.items.exclude(image=""), pk=kwargs["pk"]).image.open("rb"))
+        item = get_object_or_404(self.study.items, pk=kwargs["pk"])
+        images = explanation_images(item.explanations) | {"": item.image.name}
+        if not (name := images.get(request.GET.get("column", ""))):
+            raise Http404
+        return FileResponse(default_storage.open(name))
 
 
 class UploadPage(DryRunPage):
@@ -77,7 +133,7 @@ class UploadPage(DryRunPage):
     template_name = "admin/lab/upload.html"
 
     def make_form(self, *sent: Any) -> UploadForm:
-        form = UploadForm(*sent)
+        form = UploadForm(*sent, study=self.study)
         form.fields["table"].required = "starter" not in self.request.POST
         return form
 
@@ -87,10 +143,11 @@ class UploadPage(DryRunPage):
         stimuli = StimulusZip(given["stimuli"]) if given["stimuli"] else None
         if "starter" in self.request.POST:
             disposition = content_disposition_header(True, f"{self.study.slug}-items.csv")
-            return HttpResponse(starter_table(stimuli), "text/csv", headers={"Content-Disposition": disposition})
-        upload = read_items(
-            given["table"].read(), given["table"].name, stimuli, given["scale"] or None, given["toward"]
-        )
+            return HttpResponse(
+                starter_table(self.study, stimuli), "text/csv", headers={"Content-Disposition": disposition}
+            )
+        table, scale, toward = given["table"], given.get("scale") or None, given.get("toward", "option_1")
+        upload = read_items(table.read(), table.name, stimuli, scale, toward, self.study)
         if upload.table.problems:
             return self.show_dry_run(form, upload.table.problems, upload.table.problem_count)
         if self.is_confirmed(form):
@@ -99,9 +156,11 @@ class UploadPage(DryRunPage):
         return self.show_dry_run(
             form,
             notes=upload.notes,
-            summary=summarise_items(uploaded.item for uploaded in upload.items),
+            shortfalls=upload.shortfalls,
+            item_count=len(upload.items),
             uploads=upload.items[:LISTED],
             replaced=self.study.items.count(),
+            **_summaries([uploaded.item for uploaded in upload.items]),
         )
 
 
@@ -121,5 +180,5 @@ class NormingPage(DryRunPage):
             apply_norms(self.study, source, self.request.user)
             return self.done(f"The advice now comes from {source}.", "lab:items")
         norms = read_norms(self.study, source, self.request.user)
-        summary = summarise_items(norms.items)
-        return self.show_dry_run(form, norms.problems, notes=norms.notes, summary=summary, rows=norms.items[:LISTED])
+        rows = norms.items[:LISTED]
+        return self.show_dry_run(form, norms.problems, notes=norms.notes, rows=rows, **_summaries(norms.items))

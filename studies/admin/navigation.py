@@ -10,7 +10,14 @@ from studies.models.study import Recruitment
 # Each page by its URL name. A page whose address lies under one of these belongs to it.
 GROUPS = {
     "Overview": {"home": "Overview"},
-    "Design": {"settings": "Settings", "items": "Items", "arms": "Arms", "texts": "Texts"},
+    "Design": {
+        "settings": "Settings",
+        "answers": "Answers",
+        "items": "Items",
+        "arms": "Arms",
+        "procedure": "Procedure",
+        "texts": "Texts",
+    },
     "Run": {
         "monitor": "Monitor",
         "participants": "Participants",

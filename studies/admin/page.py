@@ -20,6 +20,7 @@ from studies.models import Role
 from studies.services.access import has_role, study_for
 from studies.services.changes import is_frozen, lock_study
 from studies.services.data.trial_import import takes_imports
+from studies.services.items.editing import has_generated_items
 
 ROWS_PER_PAGE = 50
 
@@ -28,6 +29,8 @@ class StudyPage(TemplateView):
     """Finds the study, checks the visitor's role, and shows a refused action as a message."""
 
     title = ""
+    # The page to go to if this one cannot be shown.
+    parent = "lab:home"
     role_to_read = Role.VIEWER
     role_to_change = Role.EDITOR
 
@@ -42,7 +45,7 @@ class StudyPage(TemplateView):
             return super().dispatch(request, **kwargs)
         except InputError as error:
             messages.error(request, str(error))
-            return redirect(self.study if reading else request.path)
+            return redirect(self.parent, slug) if reading else redirect(request.get_full_path())
 
     @cached_property
     def can_change(self) -> bool:
@@ -55,6 +58,10 @@ class StudyPage(TemplateView):
     @cached_property
     def takes_imports(self) -> bool:
         return takes_imports(self.study)
+
+    @cached_property
+    def has_generated_items(self) -> bool:
+        return has_generated_items(self.study)
 
     @property
     def can_design(self) -> bool:

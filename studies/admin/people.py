@@ -9,8 +9,11 @@ from django.utils.crypto import salted_hmac
 from analysis.data.trials import DEMOGRAPHIC_SCHEMA
 from analysis.errors import InputError
 from studies.admin.page import StudyPage
-from studies.models import Bonus, Demographics, Participant
+from studies.models import Bonus, Demographics, Feedback, Participant
+from studies.services.data.exports import may_export_restricted
 from studies.services.monitoring import review
+from studies.services.monitoring.flags import flags
+from studies.services.monitoring.one_person import own_answers, trial_table
 from studies.services.monitoring.progress import STANDINGS, standing
 from studies.services.participation import counting
 from studies.services.participation.erasure import erase_participant
@@ -42,15 +45,15 @@ class ParticipantsPage(StudyPage):
             people = people if selection else people | counting.uncounted_runs(self.study)
             people = review.find_people(people, search, self.request.user)
         rows = self.page_of(people.select_related("arm").annotate(standing=standing(self.study)).order_by("-pk"))
-        flags = review.flags(list(rows))
-        table = [(person, STANDINGS[person.standing], flags.get(person.pk, [])) for person in rows]
+        flagged = flags(self.study, Participant.objects.filter(pk__in=[person.pk for person in rows]))
+        table = [(person, STANDINGS[person.standing], flagged.get(person.pk, [])) for person in rows]
         return super().get_context_data(rows=rows, table=table, selections=SELECTIONS)
 
     def _selected(self, selection: str) -> QuerySet[Participant]:
         people = self.study.participants.counted()
         match selection:
             case "flagged":
-                return people.filter(pk__in=list(review.flags(people.analysed())))
+                return people.filter(pk__in=list(flags(self.study, people.analysed())))
             case "excluded":
                 return people.exclude(exclusion_reason="")
             case "problems":
@@ -75,16 +78,20 @@ class ParticipantPage(StudyPage):
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         bonus = Bonus.objects.filter(participant=self.person).first()
+        rows = self.page_of(self.person.trials.order_by("task", "position"))
         return super().get_context_data(
             person=self.person,
             standing=STANDINGS[self.person.standing],
-            flags=review.flags([self.person]).get(self.person.pk, []),
+            flags=flags(self.study, Participant.objects.filter(pk=self.person.pk)).get(self.person.pk, []),
             demographics=_answers(getattr(self.person, "demographics", None)),
             can_be_test_run=counting.can_be_test_run(self.person),
             link_mark=_link_mark(self.person),
             bonus=bonus,
             bonus_standing=bonus and standing_of(bonus),
-            rows=self.page_of(self.person.trials.order_by("task", "position")),
+            rows=rows,
+            trials=trial_table(list(rows)),
+            answers=own_answers(self.person, with_free_text=may_export_restricted(self.request.user, self.study)),
+            ratings=_ratings(getattr(self.person, "feedback", None)),
         )
 
     def post(self, request: HttpRequest, **kwargs: Any) -> HttpResponse:
@@ -115,6 +122,11 @@ class ParticipantPage(StudyPage):
 def _link_mark(person: Participant) -> str:
     """Sent with a request for a new link, so that sending that request again does not replace the new one."""
     return salted_hmac("link mark", person.token).hexdigest()[:16]
+
+
+def _ratings(feedback: Feedback | None) -> dict[str, float]:
+    values = {name: getattr(feedback, name, None) for name in ("perceived_accuracy", "helpfulness", "trust")}
+    return {name.replace("_", " "): value for name, value in values.items() if value is not None}
 
 
 def _answers(demographics: Demographics | None) -> list[tuple[str, str]]:

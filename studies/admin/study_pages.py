@@ -11,9 +11,11 @@ from django.shortcuts import redirect
 from studies.admin.forms.base import EditForm
 from studies.admin.forms.study import CloneForm, SettingsForm, TextsForm
 from studies.admin.page import EditPage, FormPage, StudyPage
+from studies.admin.screens import Draft, ScreensPage
 from studies.models import Role, Study
 from studies.models.conditions import AdviceSource
-from studies.protocol.texts import PLACEHOLDERS
+from studies.protocol.sequence import pages_of
+from studies.protocol.texts import PLACEHOLDERS, TEXTS
 from studies.services.changes import values_of
 from studies.services.design.editing import clone_study, delete_study, update_study
 from studies.services.design.study_file import export_study
@@ -36,15 +38,19 @@ class SettingsPage(EditPage):
         return self.done("The settings are saved.")
 
 
-class TextsPage(EditPage):
+class TextsPage(ScreensPage):
     title = "Texts"
     template_name = "admin/lab/texts.html"
     extra_context = {"placeholders": PLACEHOLDERS}
+    save = "Save the texts"
 
-    def make_form(self, *sent: Any) -> EditForm:
-        form = TextsForm(*sent, study=self.study)
-        form.lock([] if self.can_design else form.fields)
-        return form
+    def make_form(self, *sent: Any) -> TextsForm:
+        return TextsForm(*sent, study=self.study)
+
+    def draft(self, draft: Draft, form: TextsForm) -> None:
+        if form.is_bound:
+            draft.study.texts = form.applied_to(self.study.texts)
+        draft.pages = tuple(page.name for page in pages_of(self.study) if page.kind in TEXTS)
 
     def submit(self, form: TextsForm) -> HttpResponse:
         update_study(self.study, self.request.user, texts=form.applied_to(self.study.texts))

@@ -140,10 +140,5 @@ def compile_design(
 _ITEM_FACTS = ("name", "role", "group", "options", "label", "truth", "advice", "other_advice")
 
 
-def trials_each(study: Study, pool: int) -> int:
-    """How many trials a person does in a study of one block. Nobody sees an item twice."""
-    return min(study.trials_per_participant or pool, pool)
-
-
 def _either(phrases: Iterable[str]) -> str:
     return _(" or ").join(dict.fromkeys(phrases))

@@ -12,9 +12,12 @@ from analysis.errors import InputError
 from studies.models import Study
 from studies.models.participant import GAVE_CONSENT
 from studies.models.study import Status
+from studies.protocol.conflicts import conflicts
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.checklist import obstacles
+
+LISTED_CONFLICTS = 3
 
 
 def lock_study(study: Study) -> Study:
@@ -41,9 +44,9 @@ def values_of(row: models.Model, fields: Iterable[str]) -> dict[str, Any]:
     return {name: getattr(row, name) for name in fields}
 
 
-def validate(row: models.Model, exclude: Sequence[str] = ()) -> None:
+def validate(row: models.Model, exclude: Sequence[str] = (), *, constraints: bool = True) -> None:
     try:
-        row.full_clean(exclude)
+        row.full_clean(exclude, validate_constraints=constraints)
     except ValidationError as error:
         causes = (
             message if field == "__all__" else f"{field.replace('_', ' ').capitalize()}: {message}"
@@ -58,16 +61,32 @@ def refuse_if_frozen(study: Study) -> None:
         raise InputError("This study has participants, so its design is frozen. Clone it, and change the clone.")
 
 
+def conflicts_of(study: Study) -> list[str]:
+    return conflicts(study, list(study.arms.all()))
+
+
+def refuse_conflicts(study: Study, known: Sequence[str] = ()) -> None:
+    """Those in `known` were stored earlier, and must not stand in the way of mending them one at a time."""
+    if found := [conflict for conflict in conflicts_of(study) if conflict not in known]:
+        raise InputError(" ".join(found[:LISTED_CONFLICTS]))
+
+
 @contextmanager
 def changing(study: Study, user: Visitor | None, action: str, *, design: bool = True) -> Iterator[Study]:
-    """Lock the study for one logged change. The change is refused if it would leave an open study unfit to open."""
+    """Lock the study for one logged change.
+
+    The change is refused if it makes a combination that has no sense, or would leave an open study unfit to open.
+    """
     with transaction.atomic():
         current = lock_study(study)
         if design:
             refuse_if_frozen(current)
         is_open = current.status == Status.OPEN
         unmet_before = obstacles(current) if is_open else []
+        conflicts_before = conflicts_of(current) if design else []
         yield current
+        if design:
+            refuse_conflicts(current, conflicts_before)
         if is_open and len(unmet := obstacles(current)) > len(unmet_before):
             raise InputError(f"Pause the study first. While it is open, it needs: {'; '.join(unmet)}.")
         record_change(study, user, action)

@@ -2,8 +2,8 @@ from typing import Any
 
 from studies.admin.page import StudyPage
 from studies.models import Feedback
+from studies.services.monitoring.flags import flags
 from studies.services.monitoring.progress import STANDINGS, Census, pace
-from studies.services.monitoring.review import flags
 from workers.services.heartbeat import worker_alive
 
 LATEST_PROBLEMS = 10
@@ -20,7 +20,7 @@ class MonitorPage(StudyPage):
             census=Census(self.study),
             standings=STANDINGS.values(),
             pace=pace(self.study),
-            flagged=len(flags(people.analysed())),
+            flagged=len(flags(self.study, people.analysed())),
             excluded=people.exclude(exclusion_reason="").count(),
             problem_count=problems.count(),
             problems=problems.order_by("-pk")[:LATEST_PROBLEMS],

@@ -3,72 +3,108 @@ from typing import Any
 from django import forms
 from django.forms import fields_for_model
 
-from analysis.policies.kinds import LARGEST_PARAMETER, PRESETS, Policy, Sigmoid, Step, parse_policy
-from studies.admin.forms.base import EditForm, LimitedFile
-from studies.models import Arm
+from studies.admin.forms.base import EditForm
+from studies.admin.forms.condition import POLICY_FIELDS, ConditionForm
+from studies.models import Arm, Study
+from studies.models.conditions import Timing
+from studies.models.study import BonusRule
+from studies.protocol.bonus import rule_in_force
 from studies.services.changes import values_of
-from studies.services.design.study_settings import ARM_FIELDS
+from studies.services.design.arms import MAX_LEVEL_NAME
+from studies.services.design.factors import factors_of
+from studies.services.items.item_contents import ItemContents
 
-PRESET_NAMES = {
-    "identity": "The advice as it is",
-    "paper": "The paper's bolder curve",
-    "step-0.50": "The AI's side, always 75% sure",
-    "step-0.95": "The AI's side, always 97.5% sure",
-}
-OWN = {"sigmoid": "A sigmoid of your own", "step": "A step of your own", "file": "A policy.json from an analysis"}
-NEEDS = {"sigmoid": ["alpha", "beta"], "step": ["level"], "file": ["file"]}
-PLAIN = [name for name in ARM_FIELDS if name != "policy"]
+OWN = ["name", "weight", "is_baseline"]
 
 
-class ArmForm(EditForm):
-    policy = forms.ChoiceField(label="How the advice is shown", widget=forms.RadioSelect)
-    alpha = forms.FloatField(min_value=0, max_value=LARGEST_PARAMETER, help_text="Above 1 is bolder, below 1 softer.")
-    beta = forms.FloatField(min_value=0, max_value=LARGEST_PARAMETER, help_text="Above 0 lifts even the least sure.")
-    level = forms.FloatField(min_value=0.01, max_value=1, help_text="From 0.01 (barely sure) to 1 (certain).")
-    file = LimitedFile(label="Policy file", limit=1_000_000, accept=".json")
-
-    def __init__(self, *sent: Any, arm: Arm) -> None:
-        super().__init__(*sent, initial=values_of(arm, PLAIN))
-        self.add_fields(
-            fields_for_model(
-                Arm, PLAIN, labels={"explores": "This arm explores", "is_baseline": "This is the baseline"}
-            )
+def offer_final_bonus(form: EditForm, study: Study) -> None:
+    """Advice that comes with the question leaves no first answer to score, so the way out is offered on the spot."""
+    if rule_in_force(study) == BonusRule.FIRST_ANSWER and study.gives_advice:
+        field = forms.BooleanField(
+            label="Pay the bonus for the final answer, in every arm",
+            required=False,
+            help_text="It is now paid for the first answer. With advice beside the question, there is none.",
         )
-        self.order_fields(PLAIN)
-        choices = PRESET_NAMES | OWN
-        current = parse_policy(arm.policy) if arm.policy else PRESETS["identity"]
-        self.initial["policy"] = next((name for name, preset in PRESETS.items() if preset == current), "current")
-        if self.initial["policy"] == "current":
-            choices = {"current": f"As now: {current.describe()}"} | choices
-        self.fields["policy"].choices = list(choices.items())  # type: ignore[attr-defined]
-        for choice, names in NEEDS.items():
-            for name in names:
-                self.fields[name].required = False
-                self.fields[name].widget.attrs["data-when"] = f"policy={choice}"
-        self.fields["file"].show_hidden_initial = False
+        form.add_fields({"final_bonus": field})
+        form.show_when("final_bonus", timing=[Timing.TOGETHER])
+
+
+def bonus_changes(form: EditForm) -> dict[str, Any]:
+    return {"bonus_rule": BonusRule.SECOND_ANSWER} if form.cleaned_data.get("final_bonus") else {}
+
+
+def offer_to_stop_exploring(form: EditForm, study: Study, **when: list[str]) -> None:
+    """The default design explores, which some choices rule out."""
+    if names := ", ".join(study.arms.filter(explores=True).values_list("name", flat=True)):
+        help_text = f"This choice rules out varying the confidence at random, which is now done in: {names}."
+        field = forms.BooleanField(label="Stop exploring", required=False, help_text=help_text)
+        form.add_fields({"stop_exploring": field})
+        form.show_when("stop_exploring", **when)
+
+
+class ArmForm(ConditionForm):
+    def __init__(self, *sent: Any, study: Study, arm: Arm) -> None:
+        super().__init__(*sent, study=study, arm=arm, contents=ItemContents.of(study), is_new=not arm.pk)
+        self.initial.update(values_of(arm, OWN))
+        hints = {"name": "For your data. Participants never see it."}
+        self.add_fields(fields_for_model(Arm, OWN, labels={"is_baseline": "This is the baseline"}, help_texts=hints))
+        offer_final_bonus(self, study)
+        self.factors = {f"level_{n}": factor for n, factor in enumerate(factors_of(study.arms.all()))}
+        for name, factor in self.factors.items():
+            self.initial[name] = arm.levels.get(factor, "")
+            level = forms.CharField(label=f"Level of {factor}", required=False, max_length=MAX_LEVEL_NAME)
+            self.add_fields({name: level})
+        self.headings = {
+            "The arm": [*OWN, *self.factors],
+            "When advice comes": ["timing", "wait_seconds", "final_bonus", "withhold", "withhold_at"],
+            "How it is shown": ["display", "options_shown", "word_bands", "explained_by"],
+            "Changing the confidence": [*POLICY_FIELDS, "noise", "explores"],
+            "What people are told": ["advice_source", "states_accuracy", "stated_accuracy", "note", "feedback"],
+            "Which advice and items": ["advice_column", "item_group"],
+        }
+
+    def settings(self) -> dict[str, Any]:
+        settings = super().settings() | {name: value for name, value in self.changes.items() if name in OWN}
+        if self.factors.keys() & self.changes.keys():
+            settings["levels"] = {
+                factor: self.merged[name] for name, factor in self.factors.items() if self.merged[name]
+            }
+        return settings
+
+
+class VariationForm(EditForm):
+    conditions_vary = forms.ChoiceField(
+        label="Conditions vary",
+        widget=forms.RadioSelect,
+        choices={
+            "between": "Between people: each person is in one arm",
+            "by_block": "By block: each person meets every arm, one in each block, in a counterbalanced order",
+            "by_trial": "By trial: each person meets every arm, mixed within each block",
+        },
+    )
+    between_factors = forms.MultipleChoiceField(
+        label="Factors that stay between people",
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Each person keeps one level of these, and meets every level of the others.",
+    )
+
+    def __init__(self, *sent: Any, study: Study) -> None:
+        between = list(study.protocol.get("between_factors", []))
+        initial = {"conditions_vary": study.protocol.get("conditions_vary", "between"), "between_factors": between}
+        super().__init__(*sent, initial=initial)
+        self.factors = factors_of(study.arms.all())
+        self.set_choices("between_factors", {name: name for name in [*self.factors, *between]})
+        self.show_when("between_factors", conditions_vary=["by_block", "by_trial"])
+        offer_to_stop_exploring(self, study, conditions_vary=["by_block", "by_trial"])
+        if not self.factors and not between:
+            del self.fields["between_factors"]
 
     def clean(self) -> None:
-        # The other policies' fields are hidden, so a fault in one could be neither seen nor mended.
-        for choice, names in NEEDS.items():
-            for name in names if choice != self.cleaned_data.get("policy") else []:
-                self.errors.pop(name, None)
-                self.cleaned_data[name] = None
-        for name in NEEDS.get(self.cleaned_data.get("policy", ""), []):
-            if name not in self.errors and self.cleaned_data[name] is None:
-                self.add_error(name, "The policy that you chose needs this.")
+        super().clean()
+        if self.factors and set(self.cleaned_data.get("between_factors") or []) >= self.factors.keys():
+            self.add_error("between_factors", "Leave a factor to vary within people, or choose Between people.")
 
-    def values(self, *, changed_only: bool) -> dict[str, Any]:
-        given = self.changes if changed_only else self.cleaned_data
-        values = {name: given[name] for name in PLAIN if name in given}
-        return values | {"policy": self._policy()} if given.get("policy", "current") != "current" else values
-
-    def _policy(self) -> Policy:
-        given = self.cleaned_data
-        match given["policy"]:
-            case "sigmoid":
-                return Sigmoid(alpha=given["alpha"], beta=given["beta"])
-            case "step":
-                return Step(level=given["level"])
-            case "file":
-                return parse_policy(given["file"].read())
-        return PRESETS[given["policy"]]
+    def settings(self) -> dict[str, Any]:
+        settings = self.changes | {name: [] for name in self.switched_off()}
+        return {name: value for name, value in settings.items() if name != "stop_exploring"}

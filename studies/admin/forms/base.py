@@ -5,25 +5,33 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.http import QueryDict
 
+from studies.admin.forms.conditional import ConditionalForm
+from studies.protocol.questions.own import LARGEST_NUMBER
+from studies.services.design.rules import text_fault
 from studies.services.items.stimulus_zip import megabytes
 
 MAX_TABLE_BYTES = 20_000_000
 
 
-class EditForm(forms.Form):
+class EditForm(ConditionalForm):
     """Saves only the fields that this person changed, so that it never undoes a colleague's edit.
 
-    Where both changed one field, it shows the colleague's version first.
+    Where both changed one field, it shows the colleague's version first. A form that `is_new` adds something, so
+    every field counts as changed and none can clash.
     """
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, is_new: bool = False, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.is_new = is_new
         self.add_fields(self.fields)
 
     def add_fields(self, fields: dict[str, forms.Field]) -> None:
         for field in fields.values():
-            field.show_hidden_initial = True
+            field.show_hidden_initial = not self.is_new
         self.fields |= fields
+
+    def set_choices(self, name: str, choices: dict[str, str]) -> None:
+        cast(forms.ChoiceField, self.fields[name]).choices = list(choices.items())
 
     def lock(self, names: Collection[str]) -> None:
         """Disable fields. If an older copy of the page sends one, the service refuses it and says why."""
@@ -31,7 +39,7 @@ class EditForm(forms.Form):
             self.fields[name].disabled = True
 
     def _post_clean(self) -> None:
-        clashes = [self[name] for name in self.changed_data if name in self.cleaned_data and self._clashes(self[name])]
+        clashes = [self[name] for name in self.changes if not self.is_new and self._clashes(self[name])]
         for bound in clashes:
             self.add_error(
                 bound.name,
@@ -48,7 +56,7 @@ class EditForm(forms.Form):
         """Whether the stored value is neither what this person's page began with, nor what they now send."""
         field = bound.field
         # A list with nothing ticked sends nothing.
-        if bound.html_initial_name not in self.data and not isinstance(field, forms.ModelMultipleChoiceField):
+        if bound.html_initial_name not in self.data and field.hidden_widget is not forms.MultipleHiddenInput:
             return False
         began_with = field.hidden_widget().value_from_datadict(self.data, self.files, bound.html_initial_name)
         stored = field.to_python(field.prepare_value(bound.initial))
@@ -56,7 +64,20 @@ class EditForm(forms.Form):
 
     @property
     def changes(self) -> dict[str, Any]:
-        return {name: self.cleaned_data[name] for name in self.changed_data if not self.fields[name].disabled}
+        names = [name for name in (self.fields if self.is_new else self.changed_data) if name in self.cleaned_data]
+        return {
+            name: self.cleaned_data[name] for name in names if self.applies(name) and not self.fields[name].disabled
+        }
+
+    @property
+    def merged(self) -> dict[str, Any]:
+        """What is stored now, with this person's changes."""
+        return dict(self.initial) | self.changes
+
+    def switched_off(self) -> list[str]:
+        """The fields that have stopped applying through this person's changes."""
+        changes = self.changes.keys()
+        return [name for name in self.fields if not self.applies(name) and changes & self.conditions(name).keys()]
 
 
 def _in_words(bound: forms.BoundField) -> str:
@@ -69,11 +90,42 @@ def _in_words(bound: forms.BoundField) -> str:
 
 
 class LongText(forms.CharField):
-    def __init__(self, *, rows: int = 4, **kwargs: Any) -> None:
-        super().__init__(required=False, widget=forms.Textarea({"rows": rows}), **kwargs)
+    def __init__(self, *, rows: int = 4, required: bool = False, **kwargs: Any) -> None:
+        super().__init__(required=required, widget=forms.Textarea({"rows": rows}), **kwargs)
 
     def to_python(self, value: Any) -> str:
         return str(super().to_python(value)).replace("\r\n", "\n")
+
+
+class Lines(LongText):
+    """A list, with an entry on each line. `lines` reads it."""
+
+    def __init__(self, *, most: int, longest: int = 200, **kwargs: Any) -> None:
+        self.most, self.longest = most, longest
+        super().__init__(**kwargs)
+
+    def validate(self, value: str) -> None:
+        super().validate(value)
+        if len(lines(value)) > self.most or any(len(line) > self.longest for line in lines(value)):
+            raise forms.ValidationError(f"Give up to {self.most} lines, each of up to {self.longest:,} characters.")
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def sound_text(markdown: str) -> None:
+    if fault := text_fault(markdown):
+        raise forms.ValidationError(fault)
+
+
+def number_field(label: str, **options: Any) -> forms.FloatField:
+    return forms.FloatField(label=label, min_value=-LARGEST_NUMBER, max_value=LARGEST_NUMBER, **options)
+
+
+def tidy(value: Any) -> Any:
+    """A stored value as a field should show it: 100, and not 100.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 class LimitedFile(forms.FileField):

@@ -1,17 +1,10 @@
 from typing import Any
 
 from django import forms
-from django.forms import fields_for_model
 
-from analysis.data.scale import probability
-from studies.admin.forms.base import EditForm, LimitedFile, LongText, scale_field, table_field
-from studies.models import Item, Study
-from studies.models.design import StimulusKind
-from studies.services.changes import values_of
-from studies.services.items.stimuli import MAX_TEXT
+from studies.admin.forms.base import LimitedFile, scale_field, table_field
+from studies.models import Study
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES, megabytes
-
-PLAIN = ["name", "question", "option_0", "option_1", "role"]
 
 
 class UploadForm(forms.Form):
@@ -29,6 +22,17 @@ class UploadForm(forms.Form):
         choices=[("option_1", "option_1"), ("option_0", "option_0"), ("right", "The right answer, in either column")],
     )
 
+    def __init__(self, *sent: Any, study: Study) -> None:
+        super().__init__(*sent)
+        if study.answer_format != "slider":
+            del self.fields["toward"]
+        if study.answer_format == "estimate":
+            del self.fields["scale"]
+        elif study.answer_format == "choice":
+            scale: Any = self.fields["scale"]
+            scale.label = "Scale of the advice's confidence"
+            scale.choices = [("", "Choose, if the table gives one"), *scale.choices[1:3]]
+
 
 class NormingForm(forms.Form):
     source: forms.Field = forms.ModelChoiceField(None, label="Norming study", help_text="Items are matched by name.")
@@ -40,27 +44,6 @@ class RewordForm(forms.Form):
 
     def __init__(self, *sent: Any, study: Study) -> None:
         super().__init__(*sent)
-        options = {option for pair in study.items.values_list("option_0", "option_1") for option in pair}
+        items = study.items.only("study", "option_0", "option_1", "options")
+        options = {option for item in items for option in item.choices}
         self.fields["old"].choices = [(option, option) for option in sorted(options)]  # type: ignore[attr-defined]
-
-
-class ItemForm(EditForm):
-    label = forms.TypedChoiceField(label="Right answer", choices=[(0, "Option 0"), (1, "Option 1")], coerce=int)
-    advice = forms.FloatField(
-        label="Advice (%)", required=False, min_value=0, max_value=100, help_text="The chance that option 1 is right."
-    )
-
-    def __init__(self, *sent: Any, item: Item) -> None:
-        advice = None if item.advice is None else round(100 * float(probability(item.advice)), 4)
-        super().__init__(*sent, initial=values_of(item, [*PLAIN, "label", "text"]) | {"advice": advice})
-        hints = {"question": "Empty for the study's question."}
-        self.add_fields(fields_for_model(Item, PLAIN, help_texts=hints))
-        if item.kind != StimulusKind.FIELDS:
-            label = "Text" if item.kind == StimulusKind.TEXT else "Description, for people who cannot see the image"
-            self.add_fields({"text": LongText(label=label, max_length=MAX_TEXT)})
-            self.fields["text"].required = item.kind == StimulusKind.TEXT
-        self.order_fields(["name", "question", "role", "option_0", "option_1"])
-
-    def clean_advice(self) -> float | None:
-        percent = self.cleaned_data["advice"]
-        return None if percent is None else round(percent / 50 - 1, 12)

@@ -1,16 +1,17 @@
 from typing import Any
 
 from django import forms
-from django.forms import BoundField, fields_for_model
+from django.forms import fields_for_model
+from django.utils.html import format_html
 
-from studies.admin.forms.base import EditForm, LimitedFile, LongText
+from studies.admin.forms.base import EditForm, LimitedFile, LongText, sound_text
 from studies.models import Study
 from studies.protocol.money import units
 from studies.protocol.texts import TEXTS
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import values_of
-from studies.services.design.rules import MAX_CENTS, MIN_PLACES, MONEY, text_fault
-from studies.services.design.starting_designs import DEFAULT_DESIGN, STARTING_DESIGNS
+from studies.services.design.rules import MAX_CENTS, MIN_PLACES, MONEY
+from studies.services.design.starting_designs import DEFAULT_DESIGN, STARTING_DESIGNS, StartingDesign
 from studies.services.design.study_settings import LINKS, SECTIONS, SETTINGS
 from studies.services.items.stimulus_zip import MAX_ZIP_BYTES
 
@@ -34,6 +35,8 @@ class MoneyField(forms.DecimalField):
 
 
 class SettingsForm(EditForm):
+    headings = {heading: [setting.name for setting in section] for heading, section in SECTIONS.items()}
+
     def __init__(self, *sent: Any, study: Study, user: Visitor) -> None:
         offered = related_studies(study, user)
         initial = values_of(study, PLAIN) | {name: units(getattr(study, name)) for name in MONEY}
@@ -48,9 +51,6 @@ class SettingsForm(EditForm):
             self.add_fields({name: links})
             self.initial[name] = list(getattr(study, name).filter(pk__in=offered))
 
-    def sections(self) -> list[tuple[str, list[BoundField]]]:
-        return [(heading, [self[setting.name] for setting in section]) for heading, section in SECTIONS.items()]
-
 
 class TextsForm(EditForm):
     def __init__(self, *sent: Any, study: Study) -> None:
@@ -59,7 +59,7 @@ class TextsForm(EditForm):
             rows = 2 + sum(1 + len(line) // 130 for line in self.initial[key].splitlines())
             help_text = "Edited. Empty the box to bring back the default." if key in study.texts else ""
             field = LongText(label=text.label, rows=rows, help_text=help_text)
-            field.validators.append(_sound_text)
+            field.validators.append(sound_text)
             self.add_fields({key: field})
 
     def applied_to(self, texts: dict[str, str]) -> dict[str, str]:
@@ -67,15 +67,15 @@ class TextsForm(EditForm):
         return {key: text for key, text in (texts | self.changes).items() if text not in ("", TEXTS[key].default)}
 
 
-def _sound_text(markdown: str) -> None:
-    if fault := text_fault(markdown):
-        raise forms.ValidationError(fault)
+def _summary(design: StartingDesign) -> str:
+    name, _, line = design.summary.partition(":")
+    return format_html("<span><strong>{}:</strong>{}</span>", name, line)
 
 
 class NewStudyForm(forms.ModelForm):
     design = forms.TypedChoiceField(
         label="Starting design",
-        choices={name: design.summary for name, design in STARTING_DESIGNS.items()},
+        choices={name: _summary(design) for name, design in STARTING_DESIGNS.items()},
         initial=DEFAULT_DESIGN,
         required=False,
         empty_value=DEFAULT_DESIGN,

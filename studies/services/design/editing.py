@@ -11,7 +11,15 @@ from studies.models import Arm, Item, Membership, Role, Study, Trial
 from studies.protocol.spec import parse_protocol
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.changes import changing, is_frozen, lock_study, validate, values_of
+from studies.services.changes import (
+    changing,
+    conflicts_of,
+    is_frozen,
+    lock_study,
+    refuse_conflicts,
+    validate,
+    values_of,
+)
 from studies.services.design.arms import save_arm
 from studies.services.design.links import set_links
 from studies.services.design.rules import check_settings
@@ -38,6 +46,7 @@ def create_study(
     study = new_study(user, "Created the study", slug=slug, title=title, **start.settings | fields)
     for arm in start.arms:
         save_arm(Arm(study=study, **arm))
+    refuse_conflicts(study)
     return study
 
 
@@ -69,6 +78,7 @@ def clone_study(study: Study, slug: str, user: Visitor | None, **changes: Any) -
     clone.keeps_out.set(source.keeps_out.filter(kind=clone.kind))
     Arm.objects.bulk_create(Arm(study=clone, **arm) for arm in source.arms.values(*ARM_FIELDS))
     Item.objects.bulk_create(Item(study=clone, **item) for item in source.items.values("image", *ITEM_FIELDS))
+    refuse_conflicts(clone, conflicts_of(source))
     if values_of(clone, KEPT_BACK_SETTINGS) != values_of(source, KEPT_BACK_SETTINGS):
         choose_kept_back(clone)
     if takes_norms(clone, source):

@@ -6,6 +6,7 @@ import zipfile
 from typing import IO, Any, Literal
 
 from django import forms
+from django.core.files.storage import default_storage
 from django.db import transaction
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -13,15 +14,17 @@ from analysis.errors import InputError
 from analysis.settings import Settings
 from studies.models import Arm, Item, Study
 from studies.models.design import ItemRole, StimulusKind
+from studies.models.study import default_protocol
 from studies.protocol.texts import TEXTS
 from studies.services.access import Visitor
-from studies.services.changes import validate, values_of
+from studies.services.changes import refuse_conflicts, values_of
 from studies.services.design.arms import save_arm
 from studies.services.design.editing import new_study, validate_study
 from studies.services.design.study_settings import ARM_FIELDS, COPIED_FIELDS, ITEM_FIELDS, READ_FROM_FILE
 from studies.services.items.editing import MAX_ITEMS, UploadedItem, save_items, stored_images
-from studies.services.items.kept_back import choose_kept_back, most_kept_back
-from studies.services.items.stimuli import check_stimulus
+from studies.services.items.item_rules import check_item
+from studies.services.items.kept_back import choose_kept_back, spare_items
+from studies.services.items.stimuli import check_stimulus, explanation_images
 from studies.services.items.stimulus_zip import StimulusZip
 
 DESIGN = "study.json"
@@ -58,6 +61,18 @@ class ArmRecord(Record):
     feedback: str = "none"
 
 
+class ChoiceAdvice(Record):
+    option: int
+    confidence: float | None = None
+    probabilities: list[float] | None = None
+
+
+class EstimateAdvice(Record):
+    estimate: float
+    low: float | None = None
+    high: float | None = None
+
+
 class ItemRecord(Record):
     name: str
     kind: StimulusKind
@@ -65,17 +80,18 @@ class ItemRecord(Record):
     text: str = ""
     fields: list[tuple[str, str]] = []
     image: str = ""
-    option_0: str
-    option_1: str
-    label: Literal[0, 1]
+    option_0: str = ""
+    option_1: str = ""
+    label: int | None = None
     advice: float | None = None
+    # Version 1 has this in place of `role`.
     is_practice: bool = False
     role: ItemRole = ItemRole.TEST
     group: str = ""
     options: list[str] = []
     truth: float | None = None
-    other_advice: dict[str, Any] = {}
-    explanations: dict[str, Any] = {}
+    other_advice: dict[str, float | ChoiceAdvice | EstimateAdvice] = {}
+    explanations: dict[str, str | list[str] | list[tuple[str, float]]] = {}
     extra: dict[str, str] = {}
     is_kept_back: bool = False
 
@@ -106,16 +122,23 @@ def export_study(study: Study, file: IO[bytes]) -> None:
     if any(arm["policy"] is None for arm in arms):
         raise InputError("This study's trials were imported, so it has no design to export.")
     with zipfile.ZipFile(file, "w") as archive:
-        items = []
-        for number, item in enumerate(study.items.all(), start=1):
-            path = f"stimuli/{number}.{item.image.name.rpartition('.')[2]}" if item.image.name else ""
-            if path:
-                with item.image.open("rb") as image, archive.open(path, "w") as member:
-                    shutil.copyfileobj(image, member)
-            items.append(values_of(item, [*ITEM_FIELDS, "is_practice"]) | {"image": path})
+        paths: dict[str, str] = {}
+        items = [_item_record(item, archive, paths) for item in study.items.all()]
         fields = values_of(study, ["slug", *COPIED_FIELDS])
         design = {"version": VERSION, "study": fields, "arms": arms, "items": items}
         archive.writestr(DESIGN, json.dumps(design, indent=2, ensure_ascii=False, default=str), zipfile.ZIP_DEFLATED)
+
+
+def _item_record(item: Item, archive: zipfile.ZipFile, paths: dict[str, str]) -> dict[str, Any]:
+    """Adds the item's images to the archive. `paths` gives the place there of each image so far, by its stored name."""
+    images = explanation_images(item.explanations)
+    for name in filter(None, [item.image.name, *images.values()]):
+        if name not in paths:
+            paths[name] = f"stimuli/{len(paths) + 1}.{name.rpartition('.')[2]}"
+            with default_storage.open(name) as image, archive.open(paths[name], "w") as member:
+                shutil.copyfileobj(image, member)
+    explanations = item.explanations | {column: paths[name] for column, name in images.items()}
+    return values_of(item, ITEM_FIELDS) | {"image": paths.get(item.image.name or "", ""), "explanations": explanations}
 
 
 def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study:
@@ -126,6 +149,7 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
     if design.version == 1:
         # That version could not keep items back, so its studies show them all.
         fields.setdefault("kept_back_share", 0)
+        fields.setdefault("protocol", _protocol_of_version_1())
     if unknown := fields.keys() - {"slug", *READ_FROM_FILE} | design.study.texts.keys() - TEXTS.keys():
         raise InputError(f"{DESIGN} has settings or texts that are not known: {', '.join(sorted(unknown))}.")
     validate_study(Study(**fields), fields)
@@ -135,9 +159,17 @@ def import_study(file: IO[bytes], user: Visitor | None, slug: str = "") -> Study
         study = new_study(user, "Imported the study from a file", **fields)
         for arm in design.arms:
             save_arm(Arm(study=study, **arm.model_dump()))
+        refuse_conflicts(study)
         save_items(study, uploads)
         _keep_back(study, design.items)
     return study
+
+
+def _protocol_of_version_1() -> dict[str, Any]:
+    """The usual pages, less the one question that was added later."""
+    protocol: dict[str, Any] = default_protocol()
+    next(page for page in protocol["pages"] if page["name"] == "ratings")["without"] = ["perceived_accuracy"]
+    return protocol
 
 
 def _as_typed(settings: dict[str, Any]) -> dict[str, Any]:
@@ -154,11 +186,12 @@ def _as_typed(settings: dict[str, Any]) -> dict[str, Any]:
 
 def _keep_back(study: Study, records: list[ItemRecord]) -> None:
     """The file's own choice of items stands. If it makes none, they are chosen by the study's share."""
-    marked, pool = sum(record.is_kept_back for record in records), sum(not record.is_practice for record in records)
-    if marked > (most := most_kept_back(study, pool)):
-        raise InputError(f"The file keeps back {marked:,} items, and its trials leave room to keep back {most:,}.")
-    if not marked:
+    kept = [record.group for record in records if record.is_kept_back]
+    if not kept:
         choose_kept_back(study)
+    for groups, most in spare_items(study).items():
+        if (marked := sum(group in groups for group in kept)) > most:
+            raise InputError(f"The file keeps back {marked:,} items, and its trials leave room to keep back {most:,}.")
 
 
 def _read_design(archive: StimulusZip) -> StudyFile:
@@ -185,14 +218,18 @@ def _read_design(archive: StimulusZip) -> StudyFile:
 def _uploaded_items(records: list[ItemRecord], archive: StimulusZip) -> list[UploadedItem]:
     if len(records) > MAX_ITEMS:
         raise InputError(f"A study can have {MAX_ITEMS:,} items.")
-    if len({record.name for record in records}) < len(records) or sum(record.is_practice for record in records) > 1:
+    if len({record.name for record in records}) < len(records) or sum(map(_is_practice, records)) > 1:
         raise InputError("Each item needs a name of its own, and only one can be the practice item.")
     return [_uploaded_item(record, archive) for record in records]
 
 
+def _is_practice(record: ItemRecord) -> bool:
+    return record.is_practice or record.role == ItemRole.PRACTICE
+
+
 def _uploaded_item(record: ItemRecord, archive: StimulusZip) -> UploadedItem:
-    item = Item(**record.model_dump(mode="json", exclude={"image", "is_practice"}))
-    if record.is_practice:
+    item = Item(**record.model_dump(mode="json", exclude={"image", "is_practice"}, exclude_none=True))
+    if _is_practice(record):
         item.role = ItemRole.PRACTICE
     try:
         check_stimulus(item)
@@ -200,7 +237,11 @@ def _uploaded_item(record: ItemRecord, archive: StimulusZip) -> UploadedItem:
     except InputError as error:
         raise InputError(f"The stimulus of the item {item} {error}") from None
     try:
-        validate(item, exclude=["study"])
+        check_item(item)
     except InputError as error:
         raise InputError(f"Item {item}: {error}") from None
-    return UploadedItem(item, path)
+    try:
+        paths = {column: archive.find(name) for column, name in explanation_images(item.explanations).items()}
+    except InputError as error:
+        raise InputError(f"An explanation image of the item {item} {error}") from None
+    return UploadedItem(item, path, explanation_paths=paths)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
@@ -10,16 +10,22 @@ from django.db.models import Q
 
 from analysis.errors import InputError
 from studies.models import Item, Study
-from studies.models.design import ItemRole
+from studies.models.design import IS_GENERATED, ItemRole
 from studies.services.access import Visitor
-from studies.services.changes import changing, refuse_if_frozen, validate
+from studies.services.changes import changing, refuse_if_frozen
+from studies.services.items.item_rules import check_item
 from studies.services.items.kept_back import choose_kept_back, count_kept_back, kept_back_items
-from studies.services.items.stimuli import delete_unused, store_image
+from studies.services.items.option_order import wording
+from studies.services.items.stimuli import delete_unused, images_of, store_image
 from studies.services.items.stimulus_zip import StimulusZip
 
 MAX_ITEMS = 5_000
-# What the debrief says of advice that came from a norming study.
-NORMED_SOURCE = "the average answer of earlier participants"
+# What the debrief says of advice that came from a norming study, by answer format.
+NORMED_SOURCES = {
+    "slider": "the average answer of earlier participants",
+    "choice": "the commonest answer of earlier participants",
+    "estimate": "the median answer of earlier participants",
+}
 
 
 @dataclass
@@ -29,6 +35,8 @@ class UploadedItem:
     item: Item
     path: str = ""
     thumbnail: bytes = b""
+    # By column.
+    explanation_paths: dict[str, str] = field(default_factory=dict)
 
 
 @contextmanager
@@ -37,10 +45,12 @@ def stored_images(uploads: list[UploadedItem], stimuli: StimulusZip | None) -> I
     names: dict[str, str] = {}
     try:
         for uploaded in uploads:
-            if uploaded.path and stimuli:
-                if uploaded.path not in names:
-                    names[uploaded.path] = _stored(uploaded.path, stimuli)
+            for path in (uploaded.path, *uploaded.explanation_paths.values()):
+                if path and stimuli and path not in names:
+                    names[path] = _stored(path, stimuli)
+            if uploaded.path:
                 uploaded.item.image = names[uploaded.path]
+            uploaded.item.explanations |= {column: names[path] for column, path in uploaded.explanation_paths.items()}
         yield
     except BaseException:
         delete_unused(names.values())
@@ -66,7 +76,11 @@ def replace_items(study: Study, uploads: list[UploadedItem], stimuli: StimulusZi
         delete_items(study)
         save_items(study, uploads)
         choose_kept_back(current)
-        Study.objects.filter(pk=study.pk, true_source=NORMED_SOURCE).update(true_source="")
+        Study.objects.filter(pk=study.pk, true_source__in=NORMED_SOURCES.values()).update(true_source="")
+
+
+def has_generated_items(study: Study) -> bool:
+    return study.items.exists() and not study.items.exclude(IS_GENERATED).exists()
 
 
 def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:
@@ -78,17 +92,25 @@ def update_item(item: Item, user: Visitor | None, **changes: Any) -> None:
             item.is_kept_back = False
         if item.is_practice:
             item.study.items.filter(role=ItemRole.PRACTICE).update(role=ItemRole.TEST)
-        validate(item)
+        check_item(item)
         item.save()
         choose_kept_back(current)
 
 
 def reword_option(study: Study, old: str, new: str, user: Visitor | None) -> int:
     """Change an option's wording on every item that has it, and return how many do."""
+    twice = "An item would then have the same option twice."
     with changing(study, user, f"Reworded the option {old} as {new}"):
         if study.items.filter(Q(option_0=old, option_1=new) | Q(option_0=new, option_1=old)).exists():
-            raise InputError("An item would then have the same option twice.")
-        return sum(study.items.filter(**{side: old}).update(**{side: new}) for side in ("option_0", "option_1"))
+            raise InputError(twice)
+        choices = [item for item in study.items.only("study", "options") if old in item.options]
+        for item in choices:
+            item.options = [new if option == old else option for option in item.options]
+            if len(set(map(wording, item.options))) < len(item.options):
+                raise InputError(twice)
+        Item.objects.bulk_update(choices, ["options"], batch_size=200)
+        ends = (study.items.filter(**{side: old}).update(**{side: new}) for side in ("option_0", "option_1"))
+        return len(choices) + sum(ends)
 
 
 def remove_item(item: Item, user: Visitor | None) -> None:
@@ -98,7 +120,7 @@ def remove_item(item: Item, user: Visitor | None) -> None:
 
 
 def use_kept_back_items(clone: Study, source: Study, user: Visitor | None) -> None:
-    """Make a fresh clone of `source` show only the items that `source` kept back. The practice item stays."""
+    """Make a fresh clone of `source` show only the items that `source` kept back. Other roles' items stay."""
     with changing(clone, user, f"Kept only the items that {source} kept back"):
         if not count_kept_back(source):
             raise InputError(f"The study {source} has kept back no items.")
@@ -109,6 +131,6 @@ def use_kept_back_items(clone: Study, source: Study, user: Visitor | None) -> No
 
 def delete_items(study: Study, *conditions: Q, **only: Any) -> None:
     items = study.items.filter(*conditions, **only)
-    images = list(items.values_list("image", flat=True))
+    images = images_of(items)
     items.delete()
     transaction.on_commit(lambda: delete_unused(images), robust=True)

@@ -1,21 +1,26 @@
-"""Advice as the paper made it: the mean answer of earlier people who had no advice."""
+"""Advice as the paper made it: what earlier people answered with no advice."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
 
-from django.db.models import Avg, Count, QuerySet
+import numpy as np
+from django.db.models import QuerySet
 
 from analysis.errors import InputError
 from studies.models import Item, Study, Trial
-from studies.models.conditions import AdviceSource
+from studies.models.conditions import ADVICE_COLUMN, AdviceSource
 from studies.models.design import ItemRole
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import changing, is_frozen
-from studies.services.items.editing import NORMED_SOURCE
+from studies.services.items.editing import NORMED_SOURCES
+from studies.services.items.item_rules import format_of, set_advice
 from studies.services.items.option_order import stimulus_of, wording
 
-PRACTICE_ADVICE = 0.5
+MILD_ADVICE = 0.5
+ANSWER_COLUMNS = {"slider": "response_1", "choice": "choice_1", "estimate": "estimate_1"}
 FEW_ANSWERS = 10
 LISTED = 20
 
@@ -39,36 +44,78 @@ def read_norms(study: Study, source: Study, user: Visitor | None) -> Norms:
     norms = Norms(list(study.items.all()))
     if not norms.items:
         raise InputError("Upload the items first.")
-    normed = {item.name: item for item in source.items.all()}
-    answers = Trial.objects.filter(participant__in=source.participants.analysed()).values_list("item")
-    means = {name: (mean, count) for name, mean, count in answers.annotate(Avg("response_1"), Count("pk"))}
-    counts = []
+    if source.answer_format != study.answer_format:
+        raise InputError(f"The study {source} has another answer format, so its answers cannot be advice here.")
+    normed, answers = {item.name: item for item in source.items.all()}, _unaided_answers(source)
+    counts, mild = [], []
     rewordings = _rewordings((item, normed[item.name]) for item in norms.items if item.name in normed)
     for item in norms.items:
         twin = normed.get(item.name)
-        if item.is_practice and item.name not in means:
-            if item.advice is None:
-                item.advice = PRACTICE_ADVICE if item.label else -PRACTICE_ADVICE
-                norms.notes.append("Practice answers are not stored, so the practice item gets mild, correct advice.")
-        elif twin is None or item.name not in means:
+        if item.role != ItemRole.TEST and item.name not in answers:
+            if item.advice_in(ADVICE_COLUMN) is None:
+                set_advice(item, ADVICE_COLUMN, _mild_advice(item))
+                mild.append(item.name)
+        elif twin is None or item.name not in answers:
             norms.problems.append(f"Item {item}: nobody has answered an item of this name in {source}.")
         elif not _is_same_item(item, twin, rewordings):
             norms.problems.append(f"Item {item}: in {source} it has another stimulus, other options or another answer.")
         else:
-            mean, count = means[item.name]
-            # The right answers match, so a different label means that the options are swapped.
-            item.advice = round(float(mean if item.label == twin.label else -mean) / 100, 6) + 0.0
-            counts.append(count)
+            set_advice(item, ADVICE_COLUMN, _norm(item, twin, answers[item.name]))
+            counts.append(len(answers[item.name]))
+    if mild:
+        norms.notes.append(
+            "Answers to the practice item and to attention checks are not stored. "
+            f"These items get mild, correct advice: {', '.join(mild[:LISTED])}."
+        )
     if reworded := [f"{old} as {new}" for old, new in rewordings.items()]:
         norms.notes.append(f"Options are taken to have been reworded since {source}: {'; '.join(reworded[:LISTED])}.")
-    if study.true_source not in ("", NORMED_SOURCE):
+    if study.true_source not in ("", *NORMED_SOURCES.values()):
         norms.notes.append(f"The debrief keeps the true source in the settings: {study.true_source}")
     if counts and min(counts) < FEW_ANSWERS:
         norms.notes.append(f"The fewest answers to an item is {min(counts)}. The paper averaged about 50.")
     return norms
 
 
+def _unaided_answers(source: Study) -> dict[str, list[Any]]:
+    """By the item's name."""
+    column, answers = ANSWER_COLUMNS[source.answer_format], defaultdict(list)
+    trials = Trial.objects.filter(participant__in=source.participants.analysed(), **{f"{column}__isnull": False})
+    for name, answer in trials.values_list("item", column).iterator():
+        answers[name].append(answer)
+    return answers
+
+
+def _norm(item: Item, twin: Item, answers: list[Any]) -> Any:
+    """The mean on the slider, each option's share of the choices, or the median estimate with its quartiles."""
+    if format_of(item) == "slider":
+        # The right answers match, so a different label means that the options are swapped.
+        return round(float(np.mean(answers)) / (100 if item.label == twin.label else -100), 6) + 0.0
+    if format_of(item) == "estimate":
+        return dict(zip(("low", "estimate", "high"), np.percentile(answers, [25, 50, 75]).tolist(), strict=True))
+    renamed = dict(_pairs(item, twin))
+    votes = Counter(renamed[wording(answer)] for answer in answers)
+    shares = [round(votes[wording(option)] / len(answers), 6) for option in item.options]
+    # A tie is broken by lot, since the order of the options may follow the right answer.
+    lots = [sha256(f"{item.name} {option}".encode()).digest() for option in item.options]
+    pick = max(range(len(shares)), key=lambda place: (shares[place], lots[place]))
+    return {"option": pick, "confidence": shares[pick], "probabilities": shares}
+
+
+def _mild_advice(item: Item) -> Any:
+    if format_of(item) == "slider":
+        return MILD_ADVICE if item.label else -MILD_ADVICE
+    if format_of(item) == "estimate":
+        return {"estimate": item.truth}
+    shares = [
+        (1 - MILD_ADVICE) / len(item.options) + MILD_ADVICE * (place == item.label)
+        for place in range(len(item.options))
+    ]
+    return {"option": item.label, "confidence": max(shares), "probabilities": shares}
+
+
 def _is_same_item(item: Item, twin: Item, rewordings: dict[str, str]) -> bool:
+    if (format_of(item), len(item.choices), item.truth) != (format_of(twin), len(twin.choices), twin.truth):
+        return False
     reworded = [(old, new) for old, new in _pairs(item, twin) if old != new]
     if stimulus_of(item) != stimulus_of(twin) or any(rewordings.get(old) != new for old, new in reworded):
         return False
@@ -80,24 +127,29 @@ def _is_same_item(item: Item, twin: Item, rewordings: dict[str, str]) -> bool:
 
 
 def _pairs(item: Item, twin: Item) -> list[tuple[str, str]]:
-    """The right answer and then the wrong one, each as the twin words it and as the item does."""
-    old, new = ([wording(each.option_0), wording(each.option_1)] for each in (twin, item))
-    assert twin.label is not None and item.label is not None
-    return [(old[twin.label], new[item.label]), (old[1 - twin.label], new[1 - item.label])]
+    """The right answer and then the wrong ones, each as the twin words it and as the item does."""
+    old, new = (
+        [wording(option) for option in sorted(each.choices, key=lambda option: option != each.right_answer)]
+        for each in (twin, item)
+    )
+    shared = set(old[1:]) & set(new[1:])
+    # Wrong options that both have are paired with themselves, and the rest in the order that they stand in.
+    old[1:], new[1:] = (sorted(each[1:], key=lambda option: option if option in shared else "") for each in (old, new))
+    return list(zip(old, new, strict=False))
 
 
 def _rewordings(twins: Iterable[tuple[Item, Item]]) -> dict[str, str]:
     """The new wording of each option that has been reworded since the norming study.
 
-    A rewording is the same on every item, and never takes the words of the item's other option. Any other change may
-    be a new option or a new right answer.
+    A rewording is the same on every item, and never takes the words of another of its options. Any other change
+    may be a new option or a new right answer.
     """
     names: dict[str, set[str]] = defaultdict(set)
     rivals: dict[str, set[str]] = defaultdict(set)
     for item, twin in twins:
         for old, new in _pairs(item, twin):
             names[old].add(new)
-            rivals[old] |= {wording(twin.option_0), wording(twin.option_1)}
+            rivals[old].update(map(wording, twin.choices))
     return {old: min(new) for old, new in names.items() if len(new) == 1 and new.isdisjoint(rivals[old])}
 
 
@@ -107,8 +159,8 @@ def apply_norms(study: Study, source: Study, user: Visitor | None) -> None:
         norms = read_norms(current, source, user)
         if norms.problems:
             raise InputError(norms.problems[0])
-        Item.objects.bulk_update(norms.items, ["advice"], batch_size=200)
-        Study.objects.filter(pk=study.pk, true_source="").update(true_source=NORMED_SOURCE)
+        Item.objects.bulk_update(norms.items, ["advice", "other_advice"], batch_size=200)
+        Study.objects.filter(pk=study.pk, true_source="").update(true_source=NORMED_SOURCES[current.answer_format])
         current.keeps_out.add(source)
 
 
@@ -122,6 +174,9 @@ def takes_norms(clone: Study, source: Study) -> bool:
 
 def replace_advice_with_norms(clone: Study, source: Study, user: Visitor | None) -> None:
     """If any item lacks answers, none gets advice, so the clone cannot open on the advice that it inherited."""
-    clone.items.filter(role=ItemRole.TEST).update(advice=None)
+    items = list(clone.items.filter(role=ItemRole.TEST))
+    for item in items:
+        set_advice(item, ADVICE_COLUMN, None)
+    Item.objects.bulk_update(items, ["advice", "other_advice"], batch_size=200)
     if not read_norms(clone, source, user).problems:
         apply_norms(clone, source, user)

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 
 from studies.models import Item
+from studies.models.conditions import Explanation, explanation_kind
+from studies.models.design import ItemRole
 
 LOPSIDED = 0.6
 
@@ -20,8 +22,7 @@ def stimulus_of(item: Item) -> tuple[object, ...]:
 
 def content_of(item: Item) -> tuple[object, ...]:
     """What two copies of an item share, whichever way round their options are. An image is not compared."""
-    options = {wording(item.option_0), wording(item.option_1)}
-    return *stimulus_of(item), options, wording(item.right_answer)
+    return *stimulus_of(item), set(map(wording, item.choices)), wording(item.right_answer)
 
 
 def swap_options(item: Item) -> None:
@@ -29,11 +30,15 @@ def swap_options(item: Item) -> None:
     item.option_0, item.option_1, item.label = item.option_1, item.option_0, int(not item.label)
     if item.advice:
         item.advice = -item.advice
+    item.other_advice = {column: 0 - advice for column, advice in item.other_advice.items()}
+    for column, pairs in item.explanations.items():
+        if explanation_kind(column) == Explanation.IMPORTANCE:
+            item.explanations[column] = [[name, 0 - importance] for name, importance in pairs]
 
 
 def order_options(items: Sequence[Item]) -> str:
     """Swap options where their order would give the label away, and say what was done."""
-    items = [item for item in items if not item.is_practice]
+    items = [item for item in items if item.role == ItemRole.TEST]
     pairs = {frozenset((wording(item.option_0), wording(item.option_1))) for item in items}
     answers = {wording(item.right_answer) for item in items}
     if len(pairs) == 1 and len(answers) == 2:

@@ -8,16 +8,20 @@ import json
 import math
 import secrets
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db.models import QuerySet
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from analysis.errors import InputError
 from studies.models import Item
+from studies.models.conditions import Explanation, explanation_kind
 from studies.models.design import StimulusKind
 
+FOLDER = "stimuli/"
 LONGEST_SIDE = 1400
 THUMBNAIL_SIDE = 160
 MAX_PIXELS = 80_000_000
@@ -158,11 +162,23 @@ def _opaque(image: Image.Image, white: int) -> Image.Image:
 
 def store_image(data: bytes) -> str:
     """Store an image under a random name, which cannot hint at its label."""
-    return default_storage.save(f"stimuli/{secrets.token_hex(16)}.jpg", ContentFile(encode_image(data)))
+    return default_storage.save(f"{FOLDER}{secrets.token_hex(16)}.jpg", ContentFile(encode_image(data)))
+
+
+def explanation_images(explanations: dict[str, Any]) -> dict[str, str]:
+    """The names of an item's stored explanation images, by column."""
+    return {column: name for column, name in explanations.items() if explanation_kind(column) == Explanation.IMAGE}
+
+
+def images_of(items: QuerySet[Item]) -> set[str]:
+    """The name of every stored image that these items show, as a stimulus or as an explanation."""
+    explained = items.filter(explanations__icontains=FOLDER).values_list("explanations", flat=True)
+    names = {name for explanations in explained.iterator() for name in explanation_images(explanations).values()}
+    return names.union(items.exclude(image="").values_list("image", flat=True))
 
 
 def delete_unused(names: Iterable[str]) -> None:
     """Delete the files that no item uses. Clones share their files."""
-    candidates = set(names) - {""}
-    for name in candidates - set(Item.objects.filter(image__in=candidates).values_list("image", flat=True)):
-        default_storage.delete(name)
+    if candidates := set(names):
+        for name in candidates - images_of(Item.objects.all()):
+            default_storage.delete(name)

@@ -6,6 +6,8 @@ from django.db.models import Count, Exists, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from studies.models import Bonus, BonusBatch, Item, Participant, Study
+from studies.models.conditions import ADVICE_COLUMN
+from studies.models.design import IS_GENERATED
 from studies.models.study import Kind, Status
 from studies.services.payment.bonuses import DUE
 
@@ -22,7 +24,8 @@ def with_progress(studies: QuerySet[Study]) -> QuerySet[Any]:
     return studies.annotate(
         finished=Coalesce(Subquery(finishers.values("study").annotate(n=Count("*")).values("n")), 0),
         has_items=Exists(items),
-        lacks_advice=Exists(items.filter(advice=None)),
+        lacks_advice=Exists(items.filter(advice=None).exclude(other_advice__has_key=ADVICE_COLUMN)),
+        has_generated_items=Exists(items.filter(IS_GENERATED)),
         has_bonuses_due=Exists(Bonus.objects.filter(DUE, participant__study=OuterRef("pk"))),
         has_unpaid_lists=Exists(BonusBatch.objects.filter(study=OuterRef("pk"), paid_at=None)),
     )
@@ -33,6 +36,8 @@ def next_step(study: Any) -> NextStep:
     if study.status == Status.DRAFT:
         if not study.has_items:
             return NextStep("Upload the items", "lab:upload")
+        if study.has_generated_items and study.kind == Kind.REAL:
+            return NextStep("Upload the items, in place of the generated ones", "lab:upload")
         if study.lacks_advice and study.gives_advice:
             return NextStep("Add advice to the items", "lab:items")
         return NextStep("Preview the survey, then open the study", "lab:home")

@@ -1,40 +1,15 @@
-"""Reviewing participants. Flags are for a person to look at: nothing here excludes anyone by itself."""
-
-from collections.abc import Iterable
+"""Finding participants, and excluding them from analyses."""
 
 from django.db import transaction
-from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet, When
+from django.db.models import Q, QuerySet
 
 from analysis.errors import InputError
-from studies.models import Participant, Role, Trial
+from studies.models import Participant, Role
 from studies.models.participant import State
 from studies.services.access import Visitor, studies_for
 from studies.services.audit import log_action
 
-FEWEST_TRIALS = 8
-FAST_MS = 1000
-CONSTANT_WITHIN = 5
 MAX_REASON = 300
-# Sides are random, so someone who always clicks in one place looks varied in the option frame.
-ON_SCREEN = Case(When(option_1_on_left=True, then=-F("response_1")), default="response_1", output_field=IntegerField())
-
-
-def flags(people: QuerySet[Participant] | Iterable[Participant]) -> dict[int, list[str]]:
-    """The flags of each person who has any, by primary key."""
-    summaries = (
-        Trial.objects.filter(participant__in=people)
-        .values_list("participant")
-        .annotate(
-            trials=Count("*"),
-            fast=Count("pk", filter=Q(response_1_ms__lt=FAST_MS)),
-            spread=Max(ON_SCREEN) - Min(ON_SCREEN),
-        )
-        .filter(Q(fast__gt=F("trials") / 2) | Q(spread__lte=CONSTANT_WITHIN), trials__gte=FEWEST_TRIALS)
-    )
-    return {
-        key: ["Very fast"] * (2 * fast > trials) + ["Constant answers"] * (spread <= CONSTANT_WITHIN)
-        for key, trials, fast, spread in summaries
-    }
 
 
 def find_people(people: QuerySet[Participant], text: str, user: Visitor) -> QuerySet[Participant]:

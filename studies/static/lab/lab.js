@@ -88,10 +88,42 @@ document.addEventListener("click", async ({ target }) => {
 // The browser can point to a faulty field only if it is in view.
 document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 
-// A field marked data-when="policy=step" shows only while that choice is made. Otherwise it is neither checked nor sent.
-for (const input of document.querySelectorAll("[data-when]")) {
-  const [name, value] = input.dataset.when.split("=");
-  const update = () => (input.disabled = input.closest(".field").hidden = input.form.elements[name].value !== value);
-  input.form.addEventListener("change", update);
-  update();
+// Swap the screens in a frame for fresh ones, and scroll only if no screen that changed is in view.
+function redrawScreens(frame, srcdoc) {
+  const shown = frame.contentDocument.querySelector(".printout");
+  if (!shown) return Object.assign(frame, { srcdoc, hidden: false });
+  const before = new Set([...shown.querySelectorAll(".card")].map((screen) => screen.innerHTML));
+  shown.innerHTML = new DOMParser().parseFromString(srcdoc, "text/html").querySelector(".printout").innerHTML;
+  const changed = [...shown.querySelectorAll(".card")].filter((screen) => !before.has(screen.innerHTML));
+  const boxes = changed.map((screen) => screen.parentElement.getBoundingClientRect());
+  const middle = frame.clientHeight / 2;
+  if (boxes.length && !boxes.some(({ top, bottom }) => top < middle && bottom > middle / 2)) {
+    frame.contentWindow.scrollBy(0, boxes[0].top);
+  }
+}
+
+// The screens beside an editor follow its form.
+for (const form of document.querySelectorAll("[data-shows-screens]")) {
+  const region = document.getElementById("screens");
+  const frame = region.querySelector("iframe");
+  let timer, request;
+  const update = async () => {
+    request?.abort();
+    request = new AbortController();
+    const body = new FormData(form);
+    body.set("look", "");
+    const fresh = await freshCopy(region, { method: "POST", body, signal: request.signal }).catch((error) => error);
+    if (fresh.name === "AbortError") return;
+    region.classList.toggle("behind", fresh instanceof Error || fresh.querySelector("iframe").hidden);
+    if (fresh instanceof Error) return;
+    region.querySelector(".hindrances").replaceChildren(...fresh.querySelector(".hindrances").childNodes);
+    const { srcdoc } = fresh.querySelector("iframe");
+    if (srcdoc) redrawScreens(frame, srcdoc);
+  };
+  for (const type of ["input", "change"]) {
+    form.addEventListener(type, () => {
+      clearTimeout(timer);
+      timer = setTimeout(update, 350);
+    });
+  }
 }

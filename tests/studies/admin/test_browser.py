@@ -88,7 +88,7 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     follow(page, "Add an arm")
     page.get_by_label("Name").fill("bolder")
     expect(page.get_by_label("Alpha")).to_be_hidden()
-    page.get_by_label("The paper's bolder curve").check()
+    page.get_by_label("Policy", exact=True).select_option("paper")
     press(page, "Save the arm")
     follow(page, "Overview")
     with page.expect_popup() as preview:
@@ -133,9 +133,9 @@ def test_a_faulty_field_out_of_view_never_stops_a_form_in_silence(page, live_ser
     log_in(page, live_server, make_member(study))
     page.goto(live_server.url + at("add_arm"))
     page.get_by_label("Name").fill("bolder")
-    page.get_by_label("A sigmoid of your own").check()
+    page.get_by_label("Policy", exact=True).select_option("sigmoid")
     page.get_by_label("Alpha").fill("-1")
-    page.get_by_label("The paper's bolder curve").check()
+    page.get_by_label("Policy", exact=True).select_option("paper")
     press(page, "Save the arm")
     expect(page.get_by_text("The arm is saved.")).to_be_visible()
 

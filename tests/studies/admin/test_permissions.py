@@ -14,7 +14,7 @@ from workers.models import Job
 
 # These need a finished job, and the tests of the results pages have one.
 NEED_A_JOB = {"cancel_job", "result_file", "validate"}
-EDITORS_PAGES = {"clone", "upload", "norming", "reword", "add_arm", "arm", "bonus_list"}
+EDITORS_PAGES = {"clone", "upload", "norming", "reword", "add_arm", "arm", "factors", "variation", "bonus_list"}
 
 
 @pytest.fixture
@@ -134,6 +134,6 @@ def test_only_an_owner_chooses_the_team_and_the_last_owner_stays(client, owner, 
 def test_any_staff_member_creates_a_study_and_owns_it(client, owner):
     form = {"title": "Art", "slug": "art", "advice_source": "ai", "recruitment": "prolific", "kind": "real"}
     home = client.post(reverse("admin:studies_study_add"), form, follow=True)
-    assert "Upload the items" in home.text
+    assert "Upload the items" in home.text and "Preview exploring" in home.text
     assert Study.objects.get(slug="art").memberships.get(role=Role.OWNER).user == owner
     assert "already exists" in client.post(reverse("admin:studies_study_add"), form).text

@@ -145,9 +145,9 @@ def test_faults_of_a_whole_table_or_zip_are_refused_at_once():
         StimulusZip(io.BytesIO(damaged.getvalue().replace(b"one", b"two"))).read("a.txt")
 
 
-def test_the_starter_table_takes_folders_for_right_answers():
+def test_the_starter_table_takes_folders_for_right_answers(study):
     files = {f"task/{answer}/{n}.txt": "text" for answer in ("cat", "dog", "fox") for n in (10, 2)}
-    table = starter_table(StimulusZip(zip_file(files)))
+    table = starter_table(study, StimulusZip(zip_file(files)))
     assert pl.read_csv(table)["file"].to_list()[:2] == ["cat/2.txt", "cat/10.txt"]
     assert all(item.name.startswith(item.right_answer) for item in items_of(table.decode(), files))
 
@@ -157,7 +157,7 @@ def test_the_dry_run_stores_nothing_and_only_its_own_files_can_be_confirmed(clie
     files = {"table": table, "stimuli": zip_file({"a.png": image_file(), "b.png": image_file()}).read()}
     form, before = {"scale": "percent", "toward": "option_1"}, stored_files()
     dry_run = send(client, at("upload"), files, **form)
-    assert "right only 50% of the time" in dry_run.text and "not used: &#x27;notes" in dry_run.text
+    assert "right only 50% of the time" in dry_run.text and "never shown: &#x27;notes" in dry_run.text
     form["confirm"] = digest_in(dry_run)
     assert send(client, at("upload"), files | {"table": table.replace(b"20", b"25")}, **form).status_code == 200
     assert (study.items.count(), stored_files()) == (4, before)

@@ -109,7 +109,7 @@ def test_a_study_file_keeps_its_choice_or_gets_one(study):
     design = json.loads(zipfile.ZipFile(file).read("study.json"))
 
     def imported(slug, is_kept_back):
-        items = [item | {"is_kept_back": is_kept_back and not item["is_practice"]} for item in design["items"]]
+        items = [item | {"is_kept_back": is_kept_back and item["role"] == "test"} for item in design["items"]]
         return import_study(zip_file({"study.json": json.dumps(design | {"items": items})}), None, slug)
 
     assert len(kept(imported("unmarked", False))) == 4

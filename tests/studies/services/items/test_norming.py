@@ -7,7 +7,7 @@ from studies.models import Study, Trial
 from studies.services.checklist import obstacles
 from studies.services.design.editing import clone_study, update_study
 from studies.services.items.editing import replace_items, reword_option
-from studies.services.items.norming import NORMED_SOURCE, apply_norms, read_norms
+from studies.services.items.norming import NORMED_SOURCES, apply_norms, read_norms
 from studies.services.items.option_order import swap_options
 from tests.support.factories import make_member, make_participant
 from tests.support.uploads import digest_in, form_at
@@ -42,7 +42,7 @@ def test_advice_is_the_mean_answer_whichever_way_round_the_options_are(client, s
 
 def test_the_debrief_names_the_true_source_until_the_items_are_replaced(client, owner, study, norming, at):
     apply_norms(study, norming, owner)
-    assert NORMED_SOURCE in client.get(at("printout")).text
+    assert NORMED_SOURCES["slider"] in client.get(at("printout")).text
     replace_items(study, [], None, owner)
     assert study.true_source == ""
 
@@ -107,7 +107,7 @@ def clone_in_the_admin(client, norming):
 
 def test_a_clone_of_a_norming_study_takes_its_advice(client, norming):
     clone, page = clone_in_the_admin(client, norming)
-    assert (advice(clone), clone.gives_advice, clone.true_source) == ([0.3] * 4, True, NORMED_SOURCE)
+    assert (advice(clone), clone.gives_advice, clone.true_source) == ([0.3] * 4, True, NORMED_SOURCES["slider"])
     assert norming in clone.keeps_out.all() and "Its advice comes from norming" in page
 
 

@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from studies.models import Bonus, Demographics, Feedback, Study
 from studies.services.data.dataset import analysed_trials, data_marker
+from studies.services.monitoring.flags import flags
 from studies.services.monitoring.progress import Census, pace
-from studies.services.monitoring.review import flags
 from studies.services.participation.erasure import erase_participant
 from tests.support.factories import make_participant
 from workers.models import Job, Result
@@ -49,7 +49,7 @@ def test_fast_and_constant_answers_are_flagged_but_never_excluded(client, study,
     for person in (same_place, always_sure):
         person.trials.update(response_1=F("label") * 200 - 100, option_1_on_left=False)
     same_place.trials.filter(label=0).update(option_1_on_left=True)
-    assert flags(study.participants.all()) == {fast.pk: ["Very fast"], same_place.pk: ["Constant answers"]}
+    assert flags(study, study.participants.all()) == {fast.pk: ["Very fast"], same_place.pk: ["Constant answers"]}
     assert set(client.get(at("participants"), {"show": "flagged"}).context["rows"]) == {fast, same_place}
     assert analysed_trials(study).count() == 33
 

@@ -1,0 +1,78 @@
+"""Signs that someone took little care. They are for a person to look at: nothing here excludes anyone."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet, When
+from django.db.models.functions import Coalesce
+
+from studies.models import Participant, Study, Trial
+
+FEWEST_TRIALS = 8
+FAST_MS = 1000
+CONSTANT_WITHIN = 5
+FAST, CONSTANT = "Very fast", "Constant answers"
+# A trial with one answer stores it as the final one.
+FIRST_RESPONSE = Coalesce("response_1", "response_2")
+FIRST_ESTIMATE = Coalesce("estimate_1", "estimate_2")
+# Sides are random, so someone who always clicks in one place looks varied in the option frame.
+ON_SCREEN = Case(When(option_1_on_left=True, then=-FIRST_RESPONSE), default=FIRST_RESPONSE, output_field=IntegerField())
+
+
+def flags(study: Study, people: QuerySet[Participant]) -> dict[int, list[str]]:
+    """The flags of each person who has any, by primary key."""
+    found: dict[int, list[str]] = defaultdict(list)
+    trials = Trial.objects.filter(participant__in=people)
+    for key, flag in [*_by_summary(trials), *_by_choices(study, trials), *_by_attention(people)]:
+        found[key].append(flag)
+    return dict(found)
+
+
+def _by_summary(trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
+    is_fast = Q(response_1_ms__lt=FAST_MS) | Q(response_1_ms=None, response_2_ms__lt=FAST_MS, has_one_answer=True)
+    summaries = (
+        trials.alias(has_one_answer=Q(response_1=None, choice_1=None, estimate_1=None))
+        .values_list("participant")
+        .annotate(
+            trials=Count("*"),
+            fast=Count("pk", filter=is_fast),
+            spread=Max(ON_SCREEN) - Min(ON_SCREEN),
+            estimates_range=Max(FIRST_ESTIMATE) - Min(FIRST_ESTIMATE),
+        )
+        .filter(
+            Q(fast__gt=F("trials") / 2) | Q(spread__lte=CONSTANT_WITHIN) | Q(estimates_range=0),
+            trials__gte=FEWEST_TRIALS,
+        )
+    )
+    for key, count, fast, spread, estimates_range in summaries:
+        if 2 * fast > count:
+            yield key, FAST
+        if estimates_range == 0 or (spread is not None and spread <= CONSTANT_WITHIN):
+            yield key, CONSTANT
+
+
+def _by_choices(study: Study, trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
+    """People who always pressed the button in one place. Their first few trials rule out nearly everyone."""
+    if study.answer_format != "choice":
+        return
+    options = dict(study.items.values_list("name", "options"))
+    suspects = [key for key, _ in _unvaried(trials.filter(position__lte=FEWEST_TRIALS), options)]
+    for key, count in _unvaried(trials.filter(participant__in=suspects), options):
+        if count >= FEWEST_TRIALS:
+            yield key, CONSTANT
+
+
+def _unvaried(trials: QuerySet[Trial], options: dict[str, list[str]]) -> Iterable[tuple[int, int]]:
+    """Each person whose choices all lay in one place on the screen, with how many there were."""
+    places = defaultdict(list)
+    choices = trials.annotate(choice=Coalesce("choice_1", "choice_2")).exclude(choice=None)
+    for key, item, order, choice in choices.values_list("participant", "item", "option_order", "choice"):
+        # Imported trials do not say how the options stood, so the choice itself stands for its place.
+        is_known = choice in options.get(item, ())
+        places[key].append(order.split().index(str(options[item].index(choice))) if order and is_known else choice)
+    return ((key, len(pressed)) for key, pressed in places.items() if len(set(pressed)) == 1)
+
+
+def _by_attention(people: QuerySet[Participant]) -> Iterator[tuple[int, str]]:
+    failing = people.filter(attention_failed__gt=0).values_list("pk", "attention_failed", "attention_checks")
+    return ((key, f"Failed {failed} of {met} attention checks") for key, failed, met in failing)
