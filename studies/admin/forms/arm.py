@@ -106,5 +106,5 @@ class VariationForm(EditForm):
             self.add_error("between_factors", "Leave a factor to vary within people, or choose Between people.")
 
     def settings(self) -> dict[str, Any]:
-        settings = self.changes | {name: [] for name in self.switched_off()}
+        settings: dict[str, Any] = self.changes | {name: [] for name in self.switched_off()}
         return {name: value for name, value in settings.items() if name != "stop_exploring"}

@@ -66,7 +66,7 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
 
     follow(page, "New study")
     for label, text in {"Title": "Pets", "Short name": "pets", "Question": "Which?", "Contact": "Maya"}.items():
-        page.get_by_label(label).fill(text)
+        page.get_by_label(label, exact=True).fill(text)
     press(page, "Create the draft")
     expect(page.get_by_role("button", name="Open the study")).to_be_disabled()
 
@@ -171,6 +171,38 @@ def test_a_reload_keeps_the_private_link_just_issued(page, live_server, study, a
     page.reload()
     person.refresh_from_db()
     assert person.token in link
+
+
+@pytest.mark.slow
+def test_the_screens_beside_an_editor_follow_its_form(page, live_server, study, at):
+    log_in(page, live_server, make_member(study))
+    page.goto(live_server.url + at("add_arm"))
+    screens = page.frame_locator("#screens iframe").locator("body")
+    page.get_by_label("How confidence is shown").select_option("words")
+    page.get_by_label("The words").fill("0 a hunch\n99 beyond doubt")
+    expect(screens).to_contain_text("a hunch")
+    page.get_by_label("When advice comes").select_option("together")
+    expect(page.locator("#screens")).to_contain_text("no first answer")
+    page.get_by_label("Pay the bonus for the final answer").check()
+    expect(page.locator("#screens")).not_to_contain_text("no first answer")
+    assert study.arms.count() == 1
+
+
+@pytest.mark.slow
+def test_an_editor_works_without_scripts(page, live_server, study, at):
+    with page.context.browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+        log_in(page, live_server, make_member(study))
+        page.goto(live_server.url + at("questionnaire"))
+        expect(page.get_by_label("Highest answer")).to_be_hidden()
+        page.get_by_label("Kind of question").select_option("number")
+        expect(page.get_by_label("The points")).to_be_hidden()
+        page.get_by_label("Highest answer").fill("24")
+        page.get_by_label("Question", exact=True).fill("How many hours did you sleep?")
+        press(page, "Show my changes")
+        expect(page.frame_locator("#screens iframe").locator("body")).to_contain_text("How many hours")
+        press(page, "Save the questionnaire")
+        expect(page.get_by_role("link", name="How many hours")).to_be_visible()
 
 
 @pytest.mark.slow
