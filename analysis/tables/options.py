@@ -10,7 +10,7 @@ from analysis.errors import InputError
 from analysis.tables.scales import Scale
 from analysis.tables.sheet import quoted
 
-# Mapping the first answer or the advice to this says that the table has none.
+# Mapping one of our columns to this says that the table lacks it, even if it has a column of that name.
 NO_COLUMN = "none"
 # Someone's text, as `quoted` writes it, or a flag.
 QUOTATION_OR_FLAG = re.compile(r"""(?<!\w)(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")|(?<![\w-])--([a-z][a-z-]*)""")

@@ -103,6 +103,7 @@ def trials_of(sheet: Sheet, options: ReadOptions) -> Trials:
     answers = ANSWERS[answer_format]
     table, left_out = _selected_rows(sheet, answer_format, options)
     answers.check(table, options)
+    table.remedies += layout.help_with_optional_columns(table)
     table.checked()
     table.frame = with_other_columns(table)
     _check_positions(table)
@@ -115,7 +116,8 @@ def _selected_rows(sheet: Sheet, answer_format: Format, options: ReadOptions) ->
     """The rows that meet the conditions. A fault in any other row does not matter."""
     columns = [*layout.BEFORE_THE_ANSWERS, *ANSWERS[answer_format].columns(options), *layout.AFTER_THE_ANSWERS]
     roles = ROLES[answer_format]
-    absent = {name for name in (roles.first, roles.advice) if options.renames.get(name, "").lower() == NO_COLUMN}
+    optional = {column.name for column in columns} - {"participant", roles.truth, roles.final}
+    absent = {ours for ours, theirs in options.renames.items() if theirs.lower() == NO_COLUMN and ours in optional}
     absent |= layout.put_to_other_use(sheet) - set(options.renames)
     try:
         table = Table.of(sheet, columns, options.renames, absent)

@@ -47,8 +47,8 @@ def format_in(sheet: Sheet, renames: Mapping[str, str]) -> Format:
 
 def put_to_other_use(sheet: Sheet) -> set[str]:
     """Optional columns of ours whose name the table uses for something else, such as a list of the options."""
-    places = {} if sheet.cells.is_empty() else {name: sheet.find(name) for name in ("options", *LONGEST)}
-    cells = {name: sheet.cells[:, place].drop_nulls() for name, place in places.items() if place is not None}
+    names, header = ("options", *LONGEST), [] if sheet.cells.is_empty() else list(map(plain, sheet.header))
+    cells = {name: sheet.cells[:, header.index(name)].drop_nulls() for name in names if name in header}
     counts = cells.pop("options", None)
     others = {name for name, texts in cells.items() if (texts.str.len_chars() > LONGEST[name]).any()}
     is_a_list = counts is not None and len(counts) and not counts.str.contains(r"^\s*(\d+([.,]0)?|NA)?\s*$").any()
@@ -66,6 +66,17 @@ def is_wide(sheet: Sheet) -> bool:
     repeated = [count for count in stems.values() if count > 1]
     # A table of trials has two answers of its own, each perhaps with a confidence and a time.
     return len(repeated) > 3 or any(count > 3 for count in repeated) or max(stems["label#"], stems["truth#"]) > 1
+
+
+def help_with_optional_columns(table: Table) -> list[str]:
+    """A column such as `education` may be on a scale of the table's own, and the analysis can do without it."""
+    faulty = {problem.column for problem in table.problems}
+    names = [each.name for each in AFTER_THE_ANSWERS if each.name in table.found and table.heading(each.name) in faulty]
+    if not names:
+        return []
+    return [
+        f"If the table means something else by {' and '.join(names)}, map that to none with --column. It stays as text."
+    ]
 
 
 def help_with_columns(sheet: Sheet, answer_format: Format, missing: list[str]) -> str:

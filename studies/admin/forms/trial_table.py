@@ -13,10 +13,10 @@ from analysis.errors import InputError
 from analysis.tables.options import NO_COLUMN, ReadOptions
 from analysis.tables.sheet import Sheet, plain
 from analysis.tables.trial_rows import haiid
-from analysis.tables.trial_rows.layout import format_in
+from analysis.tables.trial_rows.layout import format_in, put_to_other_use
 from analysis.tables.trial_table import trial_sheet, trials_of, unmapped_sheet
 from studies.admin.forms.base import MAX_TABLE_BYTES, LongText, scale_field, table_field
-from studies.admin.forms.study import HELP, LABELS
+from studies.admin.forms.study import LABELS
 from studies.models import Study
 
 FORMATS = {"slider": "A slider between two options", "choice": "A choice among options", "estimate": "A number"}
@@ -113,6 +113,7 @@ class TrialTableForm(forms.Form):
         columns = {name: given[f"column_{name}"] for name in names if given[f"column_{name}"]}
         if chosen and (lacking := [name for name in ("participant", *ROLES[chosen]) if name not in columns]):
             raise InputError(f"Choose the table's column for: {'; '.join(MEANINGS[name] for name in lacking)}.")
+        columns = dict.fromkeys(names, NO_COLUMN) | columns
         options = ReadOptions.of(
             columns,
             where=[line.strip() for line in given["where"].splitlines() if line.strip()],
@@ -154,7 +155,7 @@ class TrialTableForm(forms.Form):
     def _picker(self, name: str) -> forms.CharField:
         key, roles = f"column_{name}", ROLES.values()
         needed = name == "participant" or any(name in each for each in roles)
-        choices = {"": "Choose a column" if needed else "Not in the table"} | self._columns
+        choices = {"": "Choose a column" if needed else "None"} | self._columns
         if any(name in (each.first, each.advice) for each in roles):
             choices[NO_COLUMN] = "There was none"
         sent = str(self.data.get(key, ""))
@@ -162,7 +163,7 @@ class TrialTableForm(forms.Form):
             choices.setdefault(sent, sent)
         elif not self._sent_columns:
             namesake = next((column for column in self._columns if plain(column) == plain(name)), "")
-            self.data[key] = namesake
+            self.data[key] = "" if self._sheet and name in put_to_other_use(self._sheet) else namesake
         label = f"{MEANINGS[name]} ({name})" if name in MEANINGS else name
         return forms.CharField(label=label, required=False, widget=forms.Select(choices=list(choices.items())))
 
@@ -172,4 +173,8 @@ class ImportedStudyForm(TrialTableForm, forms.ModelForm):
         model = Study
         fields = ["title", "slug", "kind"]
         labels = LABELS
-        help_texts = HELP
+        help_texts = {
+            "title": "",
+            "slug": "Letters, digits and hyphens.",
+            "kind": "Simulated and real trials never mix.",
+        }

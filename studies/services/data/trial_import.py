@@ -1,32 +1,28 @@
 """Store trials that were collected elsewhere. An import is all or nothing, and repeating it adds nothing."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 import polars as pl
 from django.db import connection, transaction
 from django.db.models import F, OuterRef, Subquery
 
-from analysis.data.formats import DEMOGRAPHIC_SCHEMA, Format, format_of
-from analysis.data.trials import WHOLE_HUNDREDTHS, Trials
+from analysis.data.formats import Format
+from analysis.data.trials import Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, Participant, Study, Trial
-from studies.models.participant import State
 from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
-from studies.services.data import codebook, staging
-from studies.services.data.import_plan import ImportPlan, known_people, named_people, plan_import
-from studies.services.data.imported_columns import record_columns
+from studies.services.data import staging
+from studies.services.data.importing.other_columns import record_columns
+from studies.services.data.importing.plan import ImportPlan, known_people, named_people, plan_import
+from studies.services.data.importing.rows import Turn, store_people, store_trial_rows
 from studies.services.design.editing import delete_study, new_study
 
-# SQLite allows 32,766 values in a statement.
-ROWS_IN_A_STATEMENT = 2_000
 ATTEMPTS = 3
-NULL_IF_UNKNOWN = ("block", "timing", "display", "advice_choice_shown")
 FORMATS = {"slider": "answers on a slider", "choice": "choices", "estimate": "estimates"}
 
 
@@ -113,12 +109,12 @@ def _store_in_turns(study: Study, trials: Trials, names: pl.Series, user: Visito
     with staging.staging_study() as stage:
         # Someone whom the study already has gets a stand-in, who holds their new rows until the hand-over.
         everyone_new = plan.people.with_columns(key=pl.lit(None, pl.Int64))
-        staged = _write(stage, everyone_new, plan.trials, partial(staging.turn, stage))
-        with staging.turn(stage):
+        staged = _write(stage.study, everyone_new, plan.trials, stage.turn)
+        with stage.turn():
             _check_takes(study, trials.format)
             if not known_people(study, names).equals(plan.known):
                 raise _PlanOutdated
-            _hand_over(stage, study, plan.people.with_columns(stand_in=staged).drop_nulls("key"))
+            _hand_over(stage.study, study, plan.people.with_columns(stand_in=staged).drop_nulls("key"))
             return _finish(study, plan, user)
 
 
@@ -137,73 +133,20 @@ def _stored_protocol(study: Study) -> dict[str, Any]:
     return protocol
 
 
-def _write(
-    study: Study, people: pl.DataFrame, trials: pl.DataFrame, turn: Callable[[], AbstractContextManager[None]]
-) -> pl.Series:
+def _write(study: Study, people: pl.DataFrame, trials: pl.DataFrame, turn: Turn) -> pl.Series:
     """Write each part inside `turn`, and return the people's keys."""
     with turn():
         arms = _store_arms(study, trials["arm"].unique(maintain_order=True).to_list())
-    keys = []
-    for part in people.iter_slices(staging.PEOPLE_IN_A_TURN):
-        with turn():
-            keys += _store_people(study, part, arms)
-    people = people.select("name", participant=pl.Series(keys, dtype=pl.Int64))
-    for part in trials.join(people, on="name", maintain_order="left").iter_slices(staging.TRIALS_IN_A_TURN):
-        with turn():
-            _insert_trials(part)
+    parts = [store_people(study, part, arms, turn) for part in people.iter_slices(staging.PEOPLE_STAGED_IN_A_TURN)]
+    people = people.select("name", participant=pl.concat([pl.Series(dtype=pl.Int64), *parts]))
+    for part in trials.join(people, on="name", maintain_order="left").iter_slices(staging.TRIALS_STAGED_IN_A_TURN):
+        store_trial_rows(part, turn)
     return people["participant"]
 
 
 def _store_arms(study: Study, names: list[str]) -> dict[str, int]:
     Arm.objects.bulk_create((Arm(study=study, name=name, policy=None) for name in names if name), ignore_conflicts=True)
     return dict(study.arms.values_list("name", "pk"))
-
-
-def _store_people(study: Study, people: pl.DataFrame, arms: dict[str, int]) -> list[int]:
-    fields, rows = list(DEMOGRAPHIC_SCHEMA), people.to_dicts()
-    imported = partial(Participant, study=study, is_imported=True, state=State.COMPLETED)
-    new = Participant.objects.bulk_create(
-        imported(platform_id=row["name"], arm_id=arms.get(row["arm"]), trials_done=row["added"])
-        for row in rows
-        if row["key"] is None
-    )
-    new_keys = {person.platform_id: person.pk for person in new}
-    keys = [row["key"] or new_keys[row["name"]] for row in rows]
-    demographics = (
-        Demographics(participant_id=key, **{field: row[field] for field in fields})
-        for key, row in zip(keys, rows, strict=True)
-        if row["has_new_demographics"]
-    )
-    Demographics.objects.bulk_create(
-        demographics, update_conflicts=True, unique_fields=["participant"], update_fields=fields
-    )
-    return keys
-
-
-def _as_stored(table: pl.DataFrame) -> pl.DataFrame:
-    """The columns of the trials' table in the database, less those that are null throughout."""
-    answer_format = format_of(table.columns)
-    fields = {each.name: each.source or each.name for each in codebook.TRIAL_COLUMNS if each.is_in(answer_format)}
-    fields = {"participant": "participant_id", "advice_noise": "advice_noise", "extra": "extra"} | fields
-    rows = table.select(name for name in fields if name in table.columns)
-    rows = rows.with_columns((pl.col(name) * 100).round().cast(pl.Int64) for name in WHOLE_HUNDREDTHS if name in fields)
-    rows = rows.with_columns(pl.col(name).replace("", None) for name in NULL_IF_UNKNOWN if name in rows.columns)
-    return rows.select(pl.col(values.name).alias(fields[values.name]) for values in rows if values.count())
-
-
-def _insert_trials(table: pl.DataFrame) -> None:
-    """Plain SQL, since building a model for each row costs several times as much while the study is locked."""
-    rows = _as_stored(table)
-    target = f"{Trial._meta.db_table} ({', '.join(map(connection.ops.quote_name, rows.columns))})"
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
-                copy.write(rows.write_csv(include_header=False, quote_style="non_numeric"))
-            return
-        # Many rows to a statement, since a busy process makes each statement wait its turn to run Python.
-        for part in rows.iter_slices(ROWS_IN_A_STATEMENT):
-            values = ", ".join([f"({', '.join(['%s'] * part.width)})"] * part.height)
-            cursor.execute(f"INSERT INTO {target} VALUES {values}", [cell for row in part.iter_rows() for cell in row])
 
 
 def _hand_over(stage: Study, study: Study, returning: pl.DataFrame) -> None:

@@ -166,3 +166,11 @@ def test_a_data_frame_reads_like_its_file_and_its_errors_name_arguments():
         read_trials_from(frame, drop_incomplete=True).table.drop("tags").equals(read(f"{HEADER}\n7,1,-.2,.7,.4").table)
     )
     assert as_arguments("The file's '--scale' needs --column.") == "The file's '--scale' needs `columns`."
+
+
+def test_an_optional_column_on_a_scale_of_its_own_can_be_kept_as_text():
+    text = f"{HEADER},education\na,1,-0.2,0.7,0.4,Bachelor\n"
+    with pytest.raises(InputError, match="something else by education, map that to none"):
+        read(text)
+    table = read(text, renames={"education": "none"}).table
+    assert table.select("education", "education (other)").row(0) == (None, "Bachelor")

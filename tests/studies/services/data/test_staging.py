@@ -64,8 +64,8 @@ def between_turns(monkeypatch):
     """Makes the turns tiny, and takes a function to call in each pause."""
 
     def call(function):
-        monkeypatch.setattr(staging, "TRIALS_IN_A_TURN", 4)
-        monkeypatch.setattr(staging, "PEOPLE_IN_A_TURN", 3)
+        for name, size in {"TRIALS": 4, "TRIALS_STAGED": 4, "PEOPLE": 3, "PEOPLE_STAGED": 3}.items():
+            monkeypatch.setattr(staging, f"{name}_IN_A_TURN", size)
         monkeypatch.setattr(staging, "time", SimpleNamespace(sleep=lambda seconds: function()))
 
     return call

@@ -13,7 +13,7 @@ from studies.models import Study, Trial
 from studies.models.participant import ParticipantQuerySet
 from studies.services.data import codebook
 from studies.services.data.dataset import DEMOGRAPHIC_FIELDS
-from studies.services.data.imported_columns import judge_columns
+from studies.services.data.importing.other_columns import judge_columns
 from studies.services.data.trial_frames import read_frame
 
 NAMES_IN_A_QUERY = 900
