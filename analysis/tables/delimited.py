@@ -2,9 +2,9 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, TYPE_CHECKING
 
 import polars as pl
@@ -23,14 +23,14 @@ ROWS_AT_ONCE = 50_000
 CHARACTERS_AT_ONCE = 4_000_000
 
 
-def read_delimited(data: bytes, wanted: Collection[str]) -> Sheet:
+def read_delimited(data: bytes, wanted: Collection[str], packed: bool) -> Sheet:
     try:
-        return _read(data, wanted)
+        return _read(data, wanted, packed)
     except UnicodeDecodeError:
         raise InputError("The file is not text in UTF-8. Save it as 'CSV UTF-8' or as an Excel workbook.") from None
 
 
-def _read(data: bytes, wanted: Collection[str]) -> Sheet:
+def _read(data: bytes, wanted: Collection[str], packed: bool) -> Sheet:
     head = _text(data).read(HEAD_CHARACTERS)
     # R's write.table puts spaces between quoted names.
     separators = (*SEPARATORS, " ") if '" "' in head else SEPARATORS
@@ -46,7 +46,8 @@ def _read(data: bytes, wanted: Collection[str]) -> Sheet:
     next(islice(above, header.row - 1, None))
     # Between commas, a bare number in front could as well be a row that a decimal comma has split.
     may_number_rows = separator != "," or _text(data, above.line_num).read(1) == '"'
-    return _without_spare_column(header, _body(data, above.line_num, separator, header), may_number_rows)
+    joined = _packed if packed and len(data) > CHARACTERS_AT_ONCE else pl.concat
+    return _without_spare_column(header, _body(data, above.line_num, separator, header, joined), may_number_rows)
 
 
 def _text(data: bytes, skipped_lines: int = 0) -> IO[str]:
@@ -60,14 +61,33 @@ def _records(text: IO[str], separator: str, *, strict: bool = False) -> "Reader"
     return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _body(data: bytes, skipped_lines: int, separator: str, header: Header) -> pl.DataFrame:
+def _body(
+    data: bytes,
+    skipped_lines: int,
+    separator: str,
+    header: Header,
+    joined: Callable[[Iterable[pl.DataFrame]], pl.DataFrame],
+) -> pl.DataFrame:
     """The cells under the header, with one spare column for whatever lies past it."""
     schema = pl.Schema({str(place): pl.String for place in range(len(header.names) + 1)})
     with suppress(pl.exceptions.PolarsError):
-        return pl.concat([pl.DataFrame(schema=schema), *_regular_blocks(_text(data, skipped_lines), separator, schema)])
+        return joined(
+            chain(_regular_blocks(_text(data, skipped_lines), separator, schema), [pl.DataFrame(schema=schema)])
+        )
     rows = _irregular_rows(_text(data, skipped_lines), separator, header)
     blocks = iter(lambda: list(islice(rows, ROWS_AT_ONCE)), [])
-    return pl.concat([pl.DataFrame(schema=schema), *(pl.DataFrame(block, schema, orient="row") for block in blocks)])
+    return joined(pl.DataFrame(block, schema, orient="row") for block in chain(blocks, [[]]))
+
+
+def _packed(blocks: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """A column is packed if its values repeat in the first block."""
+    blocks = iter(blocks)
+    first = next(blocks)
+    types = {cells.name: pl.Categorical(pl.Categories.random()) for cells in first if cells.n_unique() < len(cells) / 2}
+    return pl.concat(
+        block.with_columns(pl.col(name).cast(dtype) for name, dtype in types.items())
+        for block in chain([first], blocks)
+    )
 
 
 def _regular_blocks(text: IO[str], separator: str, schema: pl.Schema) -> Iterator[pl.DataFrame]:
@@ -102,7 +122,7 @@ def _without_spare_column(header: Header, body: pl.DataFrame, may_number_rows: b
     if not spare.any():
         return Sheet.under(header, body[:, :-1], is_csv=True)
     # R's write.table leaves its column of row numbers out of the header, and never leaves a cell empty.
-    numbers = body[:, 0].filter(spare).cast(pl.Int64, strict=False)
+    numbers = body[:, 0].filter(spare).cast(pl.String).cast(pl.Int64, strict=False)
     numbered = (spare == has_text(body[:, 0])).all() and not numbers.has_nulls() and numbers.is_unique().all()
     if may_number_rows and numbered:
         return Sheet.under(header._replace(names=["", *header.names]), body, is_csv=True)

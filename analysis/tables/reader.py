@@ -9,7 +9,7 @@ import polars as pl
 
 from analysis.errors import InputError
 from analysis.tables import limits
-from analysis.tables.columns import Column, decimal_mark, parse
+from analysis.tables.columns import Column, Parsed, decimal_mark, parse
 from analysis.tables.delimited import read_delimited
 from analysis.tables.sheet import Sheet, quoted
 from analysis.tables.workbook import read_workbook
@@ -73,7 +73,7 @@ class Table:
         """A column's text, which is all null if the table lacks it."""
         if name not in self.found:
             return pl.Series(name, dtype=pl.String).clear(self.sheet.cells.height)
-        return self.sheet.cells[:, self.found[name]]
+        return self.sheet.column(self.found[name])
 
     def heading(self, name: str) -> str:
         """A column's name as the file has it."""
@@ -124,11 +124,12 @@ def read_file(path: Path) -> bytes:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def read_sheet(data: bytes, filename: str, wanted: Collection[str]) -> Sheet:
+def read_sheet(data: bytes, filename: str, wanted: Collection[str], *, packed: bool = False) -> Sheet:
+    """`packed` keeps a large table's repeated values once each, in a quarter of the memory."""
     limits.check_size(len(data))
     if data.startswith(ZIP_SIGNATURE) or filename.lower().endswith(".xlsx"):
         return read_workbook(data, wanted)
-    return read_delimited(data, wanted)
+    return read_delimited(data, wanted, packed)
 
 
 def table_of(sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str] | None = None) -> Table:
@@ -158,15 +159,15 @@ def _locate(sheet: Sheet, columns: Sequence[Column], renames: Mapping[str, str])
 
 def _values(table: Table, column: Column, mark: str) -> pl.Series:
     sheet = table.sheet
-    if column.name not in table.found:
-        return parse(pl.Series([None], dtype=pl.String), column).values.clear(sheet.cells.height)
-    cells = sheet.cells[:, table.found[column.name]]
-    values, faults = parse(cells, column, guarded=sheet.is_csv, mark=mark)
+    if column.name not in table.found or not sheet.cells[:, table.found[column.name]].count():
+        values, faults = Parsed(parse(pl.Series([None], dtype=pl.String), column).values.clear(sheet.cells.height), {})
+    else:
+        values, faults = parse(table.cells(column.name), column, guarded=sheet.is_csv, mark=mark)
     refused = pl.repeat(False, len(values), eager=True)
     for cause, faulty in faults.items():
         if faulty.any():
             table.flag(faulty & ~refused, column.name, cause.strip())
             refused |= faulty.fill_null(False)
-    if column.required and not column.allow_empty:
+    if column.required and not column.allow_empty and column.name in table.found:
         table.flag(values.is_null() & ~refused, column.name, "gives no value, and every row needs one.")
     return values.set(refused, None) if refused.any() else values

@@ -48,7 +48,10 @@ def find_header(rows: Iterable[Sequence[str | None]], wanted: Collection[str]) -
 
 @dataclass(frozen=True)
 class Sheet:
-    """`cells` has one text column for each name in `header`. `rows` are their numbers as a spreadsheet shows them."""
+    """`cells` has one text column for each name in `header`. `rows` are their numbers as a spreadsheet shows them.
+
+    In a sheet that was read `packed`, a column may be categorical, so take it through `column`.
+    """
 
     header: list[str]
     cells: pl.DataFrame
@@ -64,6 +67,9 @@ class Sheet:
         filled = _filled_rows(body)
         sheet = cls(header.names, body, rows, is_csv)
         return sheet if filled.all() else sheet.where(filled)
+
+    def column(self, place: int) -> pl.Series:
+        return self.cells[:, place].cast(pl.String)
 
     def where(self, keep: pl.Series) -> Self:
         return replace(self, cells=self.cells.filter(keep), rows=self.rows.filter(keep))
@@ -93,7 +99,9 @@ class Sheet:
 
 
 def has_text(cells: pl.Series) -> pl.Series:
-    return cells.str.contains(r"\S").fill_null(False)
+    if not cells.count():
+        return cells.is_not_null()
+    return cells.cast(pl.String).str.contains(r"\S").fill_null(False)
 
 
 def _filled_rows(body: pl.DataFrame) -> pl.Series:

@@ -83,7 +83,7 @@ def trials_at(path: Path, options: ReadOptions) -> Trials:
 
 
 def trial_sheet(data: bytes, filename: str, renames: Mapping[str, str]) -> Sheet:
-    return read_sheet(data, filename, [*OUR_COLUMNS, *haiid.SIGNATURE, *renames.values()])
+    return read_sheet(data, filename, [*OUR_COLUMNS, *haiid.SIGNATURE, *renames.values()], packed=True)
 
 
 def unmapped_sheet(data: bytes, filename: str) -> Sheet:

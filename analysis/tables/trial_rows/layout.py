@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
+import polars as pl
+
 from analysis.data.formats import ANSWER_SCHEMAS, ROLES, Format
 from analysis.errors import InputError
 from analysis.tables.columns import Column
@@ -48,7 +50,11 @@ def format_in(sheet: Sheet, renames: Mapping[str, str]) -> Format:
 def put_to_other_use(sheet: Sheet) -> set[str]:
     """Optional columns of ours whose name the table uses for something else, such as a list of the options."""
     names, header = ("options", *LONGEST), [] if sheet.cells.is_empty() else list(map(plain, sheet.header))
-    cells = {name: sheet.cells[:, header.index(name)].drop_nulls() for name in names if name in header}
+    cells = {
+        name: sheet.cells[:, header.index(name)].drop_nulls().unique().cast(pl.String)
+        for name in names
+        if name in header
+    }
     counts = cells.pop("options", None)
     others = {name for name, texts in cells.items() if (texts.str.len_chars() > LONGEST[name]).any()}
     is_a_list = counts is not None and len(counts) and not counts.str.contains(r"^\s*(\d+([.,]0)?|NA)?\s*$").any()

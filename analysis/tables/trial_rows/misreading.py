@@ -107,7 +107,7 @@ def _columns_of_sides(table: Table) -> dict[str, float]:
 
     labels, sides = keyed(table.cells("label")), {}
     for place, heading in enumerate(table.sheet.header):
-        cells = table.sheet.cells[:, place]
+        cells = table.sheet.column(place)
         if place not in table.found.values() and cells.drop_nulls().n_unique() == 2:
             cells = keyed(cells)
             if set(cells.drop_nulls().unique()) <= set(labels.unique()):

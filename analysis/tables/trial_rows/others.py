@@ -25,7 +25,7 @@ def with_other_columns(table: Table) -> pl.DataFrame:
         table.frame.columns,
     )
     frame = table.frame.with_columns(
-        _text(sheet.cells[:, place], sheet.is_csv).alias(name) for place, name in zip(places, names, strict=True)
+        _text(sheet.column(place), sheet.is_csv).alias(name) for place, name in zip(places, names, strict=True)
     )
     factors = [name for name in names if name.startswith(FACTOR_PREFIX)]
     if factors and not frame["arm"].count():

@@ -45,7 +45,7 @@ def _column(sheet: Sheet, name: str, renames: Mapping[str, str]) -> pl.Series:
     place = sheet.find(renames[name]) if place is None and name in renames else place
     if place is None:
         raise InputError(f"The table has no column named {quoted(name)} for --where. It has {sheet.listed_names}.")
-    cells = sheet.cells[:, place]
+    cells = sheet.column(place)
     return unguard(cells) if sheet.is_csv else cells
 
 

@@ -8,6 +8,7 @@ import pytest
 import xlsxwriter
 
 from analysis.errors import InputError
+from analysis.tables import delimited
 from analysis.tables.options import as_arguments
 from analysis.tables.trial_table import read_trials, read_trials_from
 
@@ -174,3 +175,14 @@ def test_an_optional_column_on_a_scale_of_its_own_can_be_kept_as_text():
         read(text)
     table = read(text, renames={"education": "none"}).table
     assert table.select("education", "education (other)").row(0) == (None, "Bachelor")
+
+
+@pytest.mark.parametrize("irregular", ["", '\nb,1,0,0,0,5" tall,,'], ids=["regular", "stray quote"])
+def test_a_file_that_is_read_in_blocks_gives_the_same_trials_and_the_same_row_numbers(monkeypatch, irregular):
+    text = LOG.replace("bad", "1").replace("\n", "\r\n") + "\n" + "a,1,-0.2,0.7,0.4,UK,,3\n" * 60 + irregular
+    whole = read(text, where=["game>0"])
+    monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", 500)
+    monkeypatch.setattr(delimited, "ROWS_AT_ONCE", 20)
+    assert read(text, where=["game>0"]).table.equals(whole.table)
+    with pytest.raises(InputError, match="Row 66, column advice: 'x'"):
+        read(text.replace("0.7,0.4,UK,,3", "x,0.4,UK,,3").replace("x,0.4", "0.7,0.4", 59))
