@@ -1,7 +1,7 @@
 from studies.models.answers import PageAnswers
 from studies.models.bonus import Bonus, BonusBatch
 from studies.models.design import Arm, Item
-from studies.models.imported import ImportedColumn
+from studies.models.imported import ImportedColumn, LeftOutRows
 from studies.models.participant import Demographics, Feedback, Participant
 from studies.models.prolific import DebriefMessage, Payout, ProlificStudy, Submission
 from studies.models.staff import AuditEntry, Membership, Role
@@ -18,6 +18,7 @@ __all__ = [
     "Feedback",
     "ImportedColumn",
     "Item",
+    "LeftOutRows",
     "Membership",
     "PageAnswers",
     "Participant",

@@ -14,3 +14,16 @@ class ImportedColumn(models.Model):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["study", "name"], name="imported_column_once")]
+
+
+class LeftOutRows(models.Model):
+    """How many rows of imported tables were not stored for one reason. Results and reports state it."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="left_out_rows", db_index=False)
+    reason = models.CharField(max_length=250)
+    rows = models.PositiveBigIntegerField()
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "left-out rows"
+        constraints = [models.UniqueConstraint(fields=["study", "reason"], name="left_out_reason_once")]

@@ -33,6 +33,7 @@ def load_trials(study: Study) -> Trials:
     leader = next((trials for trials in pool.values() if len(trials)), pool[study])
     alike = {member: trials for member, trials in pool.items() if trials.format == leader.format}
     left_out = {f"{member.slug} has another answer format": len(pool[member]) for member in pool if member not in alike}
+    left_out |= {f"{why}, in {member.slug}": rows for member in alike for why, rows in pool[member].left_out.items()}
     tables = {member: _as_task(member, table) for member, table in with_pooled_item_names(alike).items()}
     began = pl.concat(_began_at(member, table["participant"]) for member, table in tables.items())
     # The analysis reads a person's tasks in row order, and an earlier study is the history of a later one.
@@ -60,7 +61,7 @@ def _trials_of(study: Study) -> Trials:
         "key", *["advice_seen"] * (frames.format == "slider")
     )
     named = ratings.join(known.select("key", "participant"), on="key", maintain_order="left")
-    whole = interpreted(Trials.of(table, named))
+    whole = interpreted(Trials.of(table, named, dict(study.left_out_rows.values_list("reason", "rows"))))
     # As in an exported table, a rating counts only if its person has a trial to go with it.
     return whole.where(pl.lit(True))
 

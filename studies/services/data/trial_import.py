@@ -1,6 +1,7 @@
 """Store trials that were collected elsewhere. An import is all or nothing, and repeating it adds nothing."""
 
 from collections.abc import Iterator
+from collections import Counter
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -11,7 +12,7 @@ from django.db.models import F, OuterRef, Subquery
 from analysis.data.formats import Format
 from analysis.data.trials import Trials
 from analysis.errors import InputError
-from studies.models import Arm, Demographics, Participant, Study, Trial
+from studies.models import Arm, Demographics, LeftOutRows, Participant, Study, Trial
 from studies.models.study import Kind, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -23,6 +24,7 @@ from studies.services.data.importing.rows import Turn, store_people, store_trial
 from studies.services.design.editing import delete_study, new_study
 
 ATTEMPTS = 3
+REASON_LENGTH = 250
 FORMATS = {"slider": "answers on a slider", "choice": "choices", "estimate": "estimates"}
 
 
@@ -164,6 +166,23 @@ def _hand_over(stage: Study, study: Study, returning: pl.DataFrame) -> None:
         cursor.executemany(f"UPDATE OR REPLACE {Demographics._meta.db_table} {move}", pairs)
 
 
+def _count_left_out(study: Study, plan: ImportPlan) -> None:
+    """A table that repeats every stored trial is the same log, grown longer, so its counts replace the old ones."""
+    counts = Counter(dict(study.left_out_rows.values_list("reason", "rows")))
+    if counts and plan.repeated:
+        stored = Trial.objects.filter(participant__study=study).count() - plan.trials.height
+        if plan.repeated == stored:
+            counts.clear()
+            study.left_out_rows.all().delete()
+    counts.update({reason[:REASON_LENGTH].replace("\x00", ""): rows for reason, rows in plan.left_out.items()})
+    LeftOutRows.objects.bulk_create(
+        (LeftOutRows(study=study, reason=reason, rows=rows) for reason, rows in counts.items()),
+        update_conflicts=True,
+        unique_fields=["study", "reason"],
+        update_fields=["rows"],
+    )
+
+
 def _finish(study: Study, plan: ImportPlan, user: Visitor | None) -> int:
     with connection.cursor() as cursor:
         cursor.executemany(
@@ -172,6 +191,7 @@ def _finish(study: Study, plan: ImportPlan, user: Visitor | None) -> int:
         )
     if added := plan.trials.height:
         record_columns(study, plan.other_columns)
+        _count_left_out(study, plan)
         if (protocol := _stored_protocol(study))["answer_format"] != plan.format:
             study.protocol = protocol | {"answer_format": plan.format}
             Study.objects.filter(pk=study.pk).update(protocol=study.protocol, revision=F("revision") + 1)

@@ -1,5 +1,6 @@
 """What a table of trials would add to a study. This only reads, so it needs no lock."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,9 @@ class ImportPlan:
     format: Format
     # See `judge_columns`.
     other_columns: dict[str, bool | None]
+    left_out: Mapping[str, int]
+    # How many of the table's trials the study already has.
+    repeated: int
 
 
 def plan_import(study: Study, given: Trials) -> ImportPlan:
@@ -51,7 +55,7 @@ def plan_import(study: Study, given: Trials) -> ImportPlan:
     added = trials.group_by("name").len("added")
     people = people.join(added, on="name", how="left", maintain_order="left").with_columns(pl.col("added").fill_null(0))
     people = people.filter((pl.col("added") > 0) | pl.col("has_new_demographics"))
-    return ImportPlan(known, people, trials, given.format, other_columns if trials.height else {})
+    return ImportPlan(known, people, trials, given.format, other_columns, given.left_out, table.height - trials.height)
 
 
 def _with_extra(given: Trials) -> tuple[pl.DataFrame, dict[str, bool | None]]:

@@ -91,6 +91,7 @@ def test_every_route_stores_what_the_reader_gives_and_counts_the_rest(log, route
     read = read_trials_from(path, columns=columns, where="arm!=pilot", drop_incomplete=True, **options)
     stored = load_trials(study)
     assert study.answer_format == stored.format == answer_format and stored.digest == read.digest
+    assert stored.left_out == read.left_out
     assert stored.table["country"].to_list() == ["UK", "US"] and store_trials(study, read) == 0
 
 
@@ -138,3 +139,15 @@ def test_a_choice_that_contradicts_a_stored_one_is_refused():
     store_trials(study := study_for_import("log"), read_trials(header + b"a,A,B,C,A", "log.csv"))
     with pytest.raises(InputError, match="different trial"):
         store_trials(study, read_trials(header + b"a,A,B,C,C", "log.csv"))
+
+
+def test_rows_that_were_left_out_are_counted_once_as_a_log_grows_and_summed_over_other_files():
+    def left_out_after(*labels, person="a"):
+        rows = "".join(f"\n{person},{label},-0.1,0.2,0.3" for label in labels)
+        text = f"participant,label,response_1,advice,response_2{rows}"
+        store_trials(study, read_trials(text.encode(), "log.csv", drop_incomplete=True))
+        return load_trials(study).left_out.get("no value in label")
+
+    study = study_for_import("log")
+    assert [left_out_after(1, "", ""), left_out_after(1, "", ""), left_out_after(1, 0, "")] == [2, 2, 1]
+    assert left_out_after(1, "", person="b") == 2
