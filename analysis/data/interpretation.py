@@ -4,6 +4,7 @@ Files and studies both come through here. An import stores trials as they were g
 look like another format.
 """
 
+import zlib
 from dataclasses import replace
 
 import polars as pl
@@ -91,13 +92,18 @@ def _option_1(choices: pl.DataFrame) -> pl.Series:
     """Unless the table says, the option whose name sorts last has label 1, whichever of the two is right."""
     if OPTION_1 in choices.columns and choices.select((pl.col(OPTION_1) != "").all()).item():
         return choices[OPTION_1]
-    last = pl.max_horizontal(CHOICES)
+    first, last = pl.min_horizontal(CHOICES), pl.max_horizontal(CHOICES)
     mentioned = _options_by_item(choices)
     if mentioned["option"].n_unique() <= 2:
         return choices.select(pl.repeat(last.max(), pl.len())).to_series()
     # Trials that share an item's name, or have none, may still have options of their own.
-    per_item = mentioned["item"].unique_counts().le(2).all()
-    return choices.select(last.max().over("item") if per_item else last).to_series()
+    if mentioned["item"].unique_counts().le(2).all():
+        first, last = first.min().over("item"), last.max().over("item")
+    # Where only the right option is ever mentioned, it would always sort last, so a hash of its name decides.
+    is_odd = {name: zlib.crc32(name.encode()) % 2 == 1 for name in mentioned["option"].unique()}
+    return choices.select(
+        pl.when((first != last) | last.replace_strict(is_odd)).then(last).otherwise(pl.lit(""))
+    ).to_series()
 
 
 def _holds_only_sides(slider: pl.DataFrame) -> bool:

@@ -1,7 +1,7 @@
 """Store trials that were collected elsewhere. An import is all or nothing, and repeating it adds nothing."""
 
-from collections.abc import Iterator
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 

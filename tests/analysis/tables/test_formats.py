@@ -65,6 +65,11 @@ def test_two_options_that_differ_by_item_do_not_give_the_label_away():
     assert table.select("label", "response_1", "response_2").rows()[:2] == [(0, 1, -0.2), (1, -1, 0.2)]
 
 
+def test_an_item_whose_wrong_option_nobody_chose_does_not_always_get_label_1():
+    rows = "".join(f"\na,x{n},x{n},1,x{n},1,x{n},1,{n},2" for n in range(60))
+    assert 0.3 < read(f"{SURE},item,options{rows}", confidence_range=(0, 1))["label"].mean() < 0.7
+
+
 def test_answers_that_are_all_at_the_ends_are_choices_with_no_confidence():
     header = "participant,label,response_1,advice,response_2\n"
     trials = read(header + "a,0,0,1,1\na,1,1,0,1\n" * 3, scale="probability")
