@@ -16,6 +16,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 from analysis.api.outputs import report_files
+from analysis.cores import usable_cores
 from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext
@@ -23,6 +24,7 @@ from analysis.settings import Settings
 
 # The child looks for modules where this process does, as a notebook may have added to the path.
 START = "import sys; sys.path[:] = sys.argv[1:]; from analysis.api.drawing import serve; serve()"
+MOST_TRIALS_TO_COPY = 300_000
 
 
 class Draughtsman:
@@ -43,7 +45,9 @@ class Draughtsman:
             self._process.communicate()
 
     def begin(self) -> None:
-        """Start on all that needs no model."""
+        """Start on all that needs no model, if there is a core to spare and room for a copy of the trials."""
+        if usable_cores() == 1 or len(self._subject[0]) > MOST_TRIALS_TO_COPY:
+            return
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
         self._process = subprocess.Popen([sys.executable, "-c", START, *sys.path], **pipes)
         self._send(self._subject)
@@ -70,7 +74,7 @@ def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     gc.set_threshold(100_000)
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
-    trials, _, context = pickle.load(sys.stdin.buffer)
+    trials, settings, context = pickle.load(sys.stdin.buffer)
     found: Future[Analysis] = Future()
 
     def listen() -> None:
@@ -81,6 +85,8 @@ def serve() -> None:
             os._exit(1)
 
     threading.Thread(target=listen, daemon=True).start()
+    from analysis.report.build import draft_report  # noqa: PLC0415
 
-    pickle.dump(report_files(replace(found.result(), trials=trials), context), replies)
+    draft = draft_report(trials, settings, context)
+    pickle.dump(report_files(replace(found.result(), trials=trials), context, draft), replies)
     replies.flush()

@@ -21,7 +21,6 @@ from analysis.api.drawing import Draughtsman
 from analysis.api.model import Model, load_model
 from analysis.api.progress import showing
 from analysis.api.result import Analysis
-from analysis.cores import usable_cores
 from analysis.settings import Progress, Settings, part_of
 
 
@@ -66,11 +65,8 @@ def analyse(
     # Make the folder first, so that a bad path is reported before the long work.
     Path(out).mkdir(parents=True, exist_ok=True)
     with showing(progress) as report, Draughtsman(trials, settings, context) as draughtsman:
-        share, meanwhile = (
-            part_of(report, 0, pipeline.ANALYSIS_SHARE),
-            draughtsman.begin if usable_cores() > 1 else None,
-        )
-        found = pipeline.analyse(trials, settings, share, context=context, reuse=trained, on_start=meanwhile)
+        share = part_of(report, 0, pipeline.ANALYSIS_SHARE)
+        found = pipeline.analyse(trials, settings, share, context=context, reuse=trained, on_start=draughtsman.begin)
         report(pipeline.ANALYSIS_SHARE, "Building the report")
         analysis = Analysis(found, context, draughtsman.finish(found))
         analysis.save(out)

@@ -18,7 +18,7 @@ Interval = tuple[float, float]
 
 # What a promising policy rests on, and the study that would settle it.
 UNCHECKED: dict[Unchecked, str] = {
-    "people": "It is about these few people only, and a study of at least 20 would say whether it holds for others.",
+    "people": "So few people cannot stand for others, and a study of at least 20 would settle that.",
     "items": "It rests on these particular items, and a study on more, new items would settle that.",
     "randomisation": "Shown confidence was not randomised, so it may not be what moved people. An exploring study "
     "would settle that.",
@@ -87,6 +87,16 @@ class Training(Record):
     alternatives: list[Scores]  # "paper" where the model is adaptive, then the simple baselines
     activation_curve: list[ActivationBin]
     integration_map: IntegrationMap
+    these_people_only: bool = False  # the folds were of stretches of a few people's trials
+
+    @property
+    def folds(self) -> str:
+        units = "stretches of consecutive trials" if self.these_people_only else "participants"
+        return f"{self.model.folds} folds of {units}"
+
+    @property
+    def held_out(self) -> str:
+        return "held-out trials" if self.these_people_only else "held-out people"
 
 
 class Gain(Record):
@@ -204,9 +214,13 @@ class Assessment(Record):
         return " ".join(UNCHECKED[name] for name in self.evidence.unchecked) if self.evidence else ""
 
     @property
+    def these_people_only(self) -> bool:
+        return self.evidence is not None and self.evidence.these_people_only
+
+    @property
     def scope(self) -> str:
         """Whom and what the gain is predicted for."""
-        if not (self.evidence and self.evidence.these_people_only):
+        if not (self.evidence and self.these_people_only):
             return "new people on new items"
         people = "this one person" if self.evidence.people == 1 else f"these {self.evidence.people} people"
         return f"{people} only, on new items"

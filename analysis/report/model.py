@@ -27,8 +27,8 @@ def model_quality(training: Training) -> Table:
         for scores in (training.model, *training.alternatives)
     ]
     return Table(
-        "Prediction of held-out people",
-        f"Out of fold, in {training.model.folds} folds of participants. The first row is the model that this report "
+        f"Prediction of {training.held_out}",
+        f"Out of fold, in {training.folds}. The first row is the model that this report "
         "uses; the linear baseline is regression on the paper's features. Activation is whether the answer moves, and "
         "an AUC of 0.5 is chance. Integration is how far it then moves, on the \N{MINUS SIGN}1 to 1 scale.",
         ["Model", "Activation AUC", "Integration RMSE", "Integration R\N{SUPERSCRIPT TWO}"],
@@ -48,7 +48,7 @@ def backtest(training: Training) -> Table:
         rows.append([name, unit(seen), unit(guess), change(guess - seen, *test.error_intervals.get(measure) or ())])
     return Table(
         "Backtest",
-        "The model simulates held-out people under the advice that they were really shown. Where a clear error "
+        f"The model simulates {training.held_out} under the advice that was really shown. Where a clear error "
         "remains after the model's correction, the intervals of predicted gains are widened to allow for it.",
         ["Measure", "Observed", "Predicted", "Error"],
         rows,
@@ -68,7 +68,7 @@ def activation_curve(training: Training) -> Figure:
     add_legend(drawing)
     note = (
         "Left of the line, the advice disagreed with the person. Larger dots hold more trials, "
-        "and the predictions are for held-out people."
+        f"and the predictions are for {training.held_out}."
     )
     return Figure("Activation against advice", note, drawing)
 

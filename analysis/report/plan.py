@@ -49,9 +49,10 @@ def study_sizes(optimisation: Optimisation, context: StudyContext) -> Table | st
     ]
     cost = [] if context.cost_cents is None else [f"Cost ({context.currency})" if context.currency else "Cost"]
     powers = [f"Power on {items:,} items" for items in plan.item_counts]
+    caveat = " The powers take new people to be like these few." if optimisation.these_people_only else ""
     return Table(
         "Sizes of a validation study",
-        f"Two arms, allowing for {WHOLE_PERCENT(terms.dropout)} dropout. {plan.reason}",
+        f"Two arms, allowing for {WHOLE_PERCENT(terms.dropout)} dropout. {plan.reason}{caveat}",
         ["People per arm", "To recruit in all", *cost, *powers, "Note"],
         rows,
     )

@@ -68,9 +68,9 @@ def predicted_gains(optimisation: Optimisation) -> Table:
     changes = ["gain in log loss", "gain in accuracy", "gain in confidence", "rise in activation"]
     return Table(
         "Predicted effect of each policy",
-        "Against unchanged advice, for new people on new items. A positive gain is better, so a gain in log loss is "
+        f"Against unchanged advice, for {optimisation.scope}. A positive gain is better, so a gain in log loss is "
         f"a fall. {PREDICTED} "
-        "A fitted policy is scored on people and items that took no part in fitting it. "
+        "A fitted policy is scored on trials and items that took no part in fitting it. "
         "Distortion is the mean gap between the shown probability and the AI's own. The last column is the share of "
         "shown advice outside the range that the data explored, where the model can only extrapolate.",
         ["Policy", *(f"Predicted {change}" for change in changes), "Distortion", "Outside the data"],

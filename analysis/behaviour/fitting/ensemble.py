@@ -68,12 +68,13 @@ def fit_ensembles(
     architecture: Architecture, seen: Observations, parts: Mapping[str, Part], progress: Progress
 ) -> Fitted:
     """An ensemble for each part. All their activation networks train as one stack, and so do the integration ones."""
-    started, prepared = time.thread_time(), []
-    for part in parts.values():
+    started, states, tables = time.thread_time(), [], torch.empty(0)
+    for index, part in enumerate(parts.values()):
         progress(0, "Training the networks")
-        prepared.append(_prepare(architecture, seen, torch.from_numpy(part.people[seen.unit])))
-    states, tables = [state for state, _ in prepared], torch.stack([table for _, table in prepared])
-    del prepared
+        state, table = _prepare(architecture, seen, torch.from_numpy(part.people[seen.unit]))
+        # Filled in place, since stacking them afterwards would take twice the memory.
+        tables.resize_(len(parts), *table.shape)[index] = table
+        states.append(state)
     preparing = time.thread_time() - started
 
     def fit_stack(name: str, recipe: Recipe, eligible: NDArray[np.bool_], progress: Progress) -> float:

@@ -60,6 +60,7 @@ def cross_validate(selection: Selection, settings: Settings, progress: Progress)
         alternatives=alternatives + diagnostics.baselines(seen, clusters, fold[units.person], selection.sample),
         activation_curve=diagnostics.activation_curve(seen, own.activation),
         integration_map=diagnostics.integration_map(seen, own.change),
+        these_people_only=selection.these_people_only,
     )
     progress(1, "Scoring the model")
     predictions = _table(trials, own.activation, own.change, fold=fold[units.person])

@@ -27,8 +27,8 @@ def model_and_policy(training: Training, optimisation: Optimisation, settings: S
 
 def _model(training: Training, settings: Settings) -> str:
     return (
-        f"We modelled the use of advice with {MODELS[settings.model]}. It was tested in {training.model.folds} folds "
-        f"of participants, each with an ensemble of {training.model.members}."
+        f"We modelled the use of advice with {MODELS[settings.model]}. It was tested in {training.folds}, "
+        f"each with an ensemble of {training.model.members}."
     )
 
 
@@ -53,6 +53,17 @@ def _evidence(optimisation: Optimisation) -> str:
     if (evidence := optimisation.evidence) is None:
         return ""
     sentences = [IDENTIFICATION[evidence.randomised]]
+    if evidence.these_people_only:
+        sentences.append(
+            "There were too few participants to stand for others, so stretches of each one's consecutive trials took "
+            "the place of participants in the halves and the interval, whose variance was doubled. Regressions held "
+            f"the person fixed. The prediction is for {optimisation.scope}."
+        )
+    if evidence.sampled:
+        sentences.append(
+            f"Models and policies were fitted, and gains predicted, on a random sample of {evidence.people:,} "
+            f"participants ({evidence.trials_used:,} trials). The model was tested on every trial."
+        )
     if evidence.trials_left_out:
         left_out = counted(evidence.trials_left_out, "trial")
         sentences.append(f"We left out {left_out} of participants who did more than twice the usual number.")

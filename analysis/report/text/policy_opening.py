@@ -21,15 +21,16 @@ def prediction(sources: Sources) -> str:
     unit, policy = replace(CHANGE_IN[found.objective], signed=False), found.fitted_policy
     gain = gain_in(unit, found.gain)
     if found.verdict == "no_evidence":
+        whom = f" for {found.scope}" if found.these_people_only else ""
         return (
-            f"There is no evidence that it would. The best {policy.kind} policy has a predicted gain in "
+            f"There is no evidence that it would{whom}. The best {policy.kind} policy has a predicted gain in "
             f"{OUTCOME_NAMES[found.objective]} of {gain}, which is not clearly more than "
             f"{unit(found.min_gain)}, the smallest gain worth any distortion."
         )
     shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
     whom = " to an undecided person" if policy.needs_first_answer else ""
     effect = (
-        f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For new people on new items, it is "
+        f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For {found.scope}, it is "
         f"predicted to {IMPROVE[found.objective]} by {gain}."
     )
     if found.verdict == "gain":

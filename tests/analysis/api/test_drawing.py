@@ -28,6 +28,12 @@ with Draughtsman(ANALYSIS.trials, ANALYSIS.settings, CONTEXT) as draughtsman:
 """
 
 
+@pytest.fixture(autouse=True)
+def two_cores(monkeypatch):
+    monkeypatch.setenv("POLARS_MAX_THREADS", "2")
+    monkeypatch.setattr(drawing, "usable_cores", lambda: 2)
+
+
 def drawn(*, killed=False):
     before = psutil.Process().children()
     with Draughtsman(ANALYSIS.trials, ANALYSIS.settings, CONTEXT) as draughtsman:

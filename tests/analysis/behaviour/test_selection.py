@@ -6,10 +6,14 @@ from analysis.behaviour.fitting import selection
 from analysis.behaviour.fitting.selection import Selection
 from analysis.data.trials import Trials
 from analysis.errors import TooLittleData
+from analysis.pipeline import analyse
 from analysis.policies.kinds import Identity
-from analysis.settings import Settings
+from analysis.report.policy_tables import predicted_gains
+from analysis.report.text.model_methods import model_and_policy
+from analysis.settings import Settings, quietly
 from analysis.simulation import Population, simulate_trials
-from tests.fitting import altered, optimised, trained
+from benchmarks import few_people
+from tests.fitting import altered
 
 ANALYSTS = simulate_trials(Population(credulity=0.5), 8, 300)
 
@@ -44,9 +48,19 @@ def test_a_sample_of_long_sittings_keeps_everyone_and_the_start_of_each(monkeypa
 
 
 def test_eight_analysts_get_a_model_that_knows_their_habits_and_a_verdict_about_them_only():
-    summary = trained(ANALYSTS).summary
-    assert summary.model.activation_auc > summary.alternatives[1].activation_auc
-    found = optimised(ANALYSTS)
+    analysis = analyse(ANALYSTS, Settings(), quietly)
+    training, found = analysis.training, analysis.optimisation
+    assert training.model.activation_auc > training.alternatives[1].activation_auc
     assert (found.verdict, found.evidence.unchecked) == ("promising", ["people", "randomisation"])
     assert found.recommended_policy == Identity() != found.fitted_policy
-    assert "for these 8 people only" in found.headline and "new people" not in found.headline
+    methods = model_and_policy(training, found, Settings())
+    for words in (found.headline, predicted_gains(found).note, methods):
+        assert "for these 8 people only" in words and "new people" not in words
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", ["moody", "lucky-draws"])
+def test_a_few_people_whom_nothing_helps_are_promised_nothing(case):
+    runs = [few_people.run(case, number) for number in range(100, 104)]
+    assert [found.verdict for found, _ in runs].count("no_evidence") >= 3
+    assert all(found.evidence.randomised != "between_people" for found, _ in runs)
