@@ -9,6 +9,7 @@ import numpy as np
 
 from analysis.simulation import Population
 from studies.protocol.compiled import Design
+from studies.protocol.language import speaking
 from studies.protocol.sequence import protocol_of
 from studies.protocol.step import SimulatedPerson, TrialAnswer
 
@@ -42,5 +43,6 @@ class Bot:
         if self._sent:
             self.acknowledged.append(self._sent)
         self._step = int(step[1])
-        form, self._sent, self.wait_seconds = self.pages[page[1]].simulate(self.simulated, html)
+        with speaking(self.simulated.design.study.language):
+            form, self._sent, self.wait_seconds = self.pages[page[1]].simulate(self.simulated, html)
         return {"step": self._step} | form

@@ -69,6 +69,14 @@ class Status(models.TextChoices):
     CLOSED = "closed"
 
 
+class Language(models.TextChoices):
+    ENGLISH = "en"
+    GERMAN = "de"
+    SPANISH = "es"
+    FRENCH = "fr"
+    ARABIC = "ar"
+
+
 class Recruitment(models.TextChoices):
     PROLIFIC = "prolific"
     OPEN_LINK = "open_link", "Open link"
@@ -130,6 +138,7 @@ class Study(models.Model):
     staged_at = models.DateTimeField(null=True, editable=False)
 
     protocol = models.JSONField(default=default_protocol)
+    language = models.CharField(max_length=10, choices=Language, default=Language.ENGLISH)
     question = models.CharField(max_length=300, blank=True, help_text="Asked in every trial, unless its item has one.")
     advice_source = models.CharField(max_length=20, choices=AdviceSource, default=AdviceSource.AI)
     true_source = models.CharField(
@@ -187,6 +196,7 @@ class Study(models.Model):
             one_of("status", Status.values),
             one_of("advice_source", AdviceSource.values),
             one_of("recruitment", Recruitment.values),
+            one_of("language", Language.values),
             one_of("bonus_rule", BonusRule.values),
             one_of("primary_outcome", Outcome.values),
             one_of("primary_scope", Scope.values),

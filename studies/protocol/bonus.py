@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from django.utils.translation import gettext as _
-
 from studies.models import Study
 from studies.models.study import BonusRule
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import AnswerFormat, Row, Which
 from studies.protocol.formats.by_name import format_of
+from studies.protocol.language import translate as _
 from studies.protocol.money import money
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
 
-from django.utils.translation import gettext as _
-
 from studies.models import Arm, Item, Study
 from studies.protocol.allocation import Allocation
 from studies.protocol.bonus import pays_bonus
@@ -14,6 +12,8 @@ from studies.protocol.conditions.briefing import Briefing, about_feedback, advis
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import AnswerFormat
 from studies.protocol.formats.by_name import format_of
+from studies.protocol.language import speaking
+from studies.protocol.language import translate as _
 from studies.protocol.money import money
 from studies.protocol.plan import Plan
 from studies.protocol.questions.typed_numbers import percentage
@@ -86,13 +86,18 @@ class Design:
         return tuple(self.allocation.arms_with(first)) if first else (Condition.of(Arm(), self.study),)
 
     def briefing(self, arm: Condition) -> Briefing:
-        return briefing(arm, self.format.about_marker())
+        with speaking(self.study.language):
+            return briefing(arm, self.format.about_marker())
 
     def text(self, key: str, arms: Arms) -> str:
         """One of `TEXTS` as safe HTML, for someone who meets these arms."""
-        return self.markdown(self.study.texts.get(key) or str(TEXTS[key].default), arms)
+        return self.markdown(self.study.texts.get(key) or TEXTS[key].default(self.study.language), arms)
 
     def markdown(self, text: str, arms: Arms) -> str:
+        with speaking(self.study.language):
+            return render_markdown(text, *self._placeholders(arms))
+
+    def _placeholders(self, arms: Arms) -> tuple[dict[str, str], dict[str, str]]:
         study, advising = self.study, [arm for arm in arms if arm.gives_advice]
         common = shared([self.briefing(arm) for arm in advising or arms])
         timings = {block.feedback_in(arm, study) for block in self.allocation.plan.blocks for arm in arms}
@@ -112,7 +117,7 @@ class Design:
             "adviser": _either(adviser(arm.source) for arm in advising or arms),
             "accuracy": _either(map(percentage, accuracies)),
         }
-        return render_markdown(text, sentences, values)
+        return sentences, values
 
 
 def compile_design(
@@ -129,8 +134,9 @@ def compile_design(
     pool = {shown.item.name: shown for shown in items if not shown.item.is_practice}
     allocation = Allocation(study, plan, list(conditions.values()), [shown.item for shown in pool.values()])
     practice = next((shown for shown in items if shown.item.is_practice), None)
-    if practice is None and (stock := answer_format.stock_item(items[0].item if items else Item())):
-        practice = ShownItem(stock, "practice", stock.question)
+    with speaking(study.language):
+        if practice is None and (stock := answer_format.stock_item(items[0].item if items else Item())):
+            practice = ShownItem(stock, "practice", stock.question)
     facts = [(shown.key, *(getattr(shown.item, name) for name in _ITEM_FACTS)) for shown in items]
     structure = (study.protocol, study.gives_advice, pays_bonus(study), conditions, facts, allocation.sizes)
     key = sha256(repr(structure).encode()).hexdigest()[:32]

@@ -5,15 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from django.utils.functional import Promise
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
-
 from studies.models import Study
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.briefing import adviser
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.item_summary import summarise_items
+from studies.protocol.language import speaking, translatable
+from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
 
 
@@ -22,14 +20,14 @@ class Disclosure:
     applies: Callable[[Condition], bool]
     # Completes "Ethics approval for ..." in the checklist.
     practice: str
-    debrief: str | Promise
+    debrief: str
 
 
 DISCLOSURES = [
     Disclosure(
         lambda arm: arm.policy.alters_confidence,
         "altering the AI's confidence",
-        gettext_lazy(
+        translatable(
             "We altered the confidence of the advice that you saw. It did not always show how sure the "
             "advice really was: it could look surer, or less sure. We did this to learn which way of showing "
             "advice helps people most."
@@ -38,17 +36,17 @@ DISCLOSURES = [
     Disclosure(
         lambda arm: arm.policy.needs_first_answer,
         "altering the AI's confidence",
-        gettext_lazy("How sure it looked also depended on your own first answer."),
+        translatable("How sure it looked also depended on your own first answer."),
     ),
     Disclosure(
         lambda arm: arm.policy.changes_sides,
         "showing the advice on the side that the AI did not favour",
-        gettext_lazy("It could even change sides, and point to the answer that the advice did not really favour."),
+        translatable("It could even change sides, and point to the answer that the advice did not really favour."),
     ),
     Disclosure(
         lambda arm: arm.noise > 0,
         "adding noise to the advice, which can change its side",
-        gettext_lazy(
+        translatable(
             "On about half of the questions we altered the confidence at random, by moving the advice toward one "
             "answer or the other. That could even put it on the other side."
         ),
@@ -56,7 +54,7 @@ DISCLOSURES = [
     Disclosure(
         lambda arm: arm.explores,
         "varying the AI's confidence at random (exploration)",
-        gettext_lazy(
+        translatable(
             "We varied at random how sure the advice looked. Some people saw it as surer than it really was, and "
             "others as less sure, with a smaller change from one question to the next. This never changed which "
             "answer it favoured. We did this to learn how the confidence that is shown affects people's answers."
@@ -65,12 +63,12 @@ DISCLOSURES = [
     Disclosure(
         lambda arm: arm.withhold in ("unsure", "sure"),
         "withholding advice by the AI's confidence",
-        gettext_lazy("There was advice for every question. Whether we showed it to you depended on how sure it was."),
+        translatable("There was advice for every question. Whether we showed it to you depended on how sure it was."),
     ),
     Disclosure(
         lambda arm: arm.withhold in ("agrees", "disagrees"),
         "withholding advice by the person's first answer",
-        gettext_lazy(
+        translatable(
             "There was advice for every question. Whether we showed it to you depended on whether it agreed with "
             "your first answer."
         ),
@@ -78,7 +76,7 @@ DISCLOSURES = [
     Disclosure(
         lambda arm: arm.wait_seconds > 0,
         "making people wait for advice that is ready",
-        gettext_lazy("The advice was ready at once. We added the wait, to learn whether time to think helps."),
+        translatable("The advice was ready at once. We added the wait, to learn whether time to think helps."),
     ),
 ]
 
@@ -114,8 +112,13 @@ def changes_accuracy(arm: Condition) -> bool:
 @lru_cache(maxsize=128)
 def debrief_sentences(design: Design, exposure: Exposure) -> list[str]:
     """Everything that the person was shown or told that was not so. Staff cannot edit these."""
+    with speaking(design.study.language):
+        return _sentences(design, exposure)
+
+
+def _sentences(design: Design, exposure: Exposure) -> list[str]:
     study = design.study
-    sentences = [str(each.debrief) for each in DISCLOSURES if any(map(each.applies, exposure.advised))]
+    sentences = [_(each.debrief) for each in DISCLOSURES if any(map(each.applies, exposure.advised))]
     told = [arm for arm in exposure.told if arm.gives_advice]
     for arm in told:
         if study.true_source or arm.source != study.advice_source:

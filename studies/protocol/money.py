@@ -1,6 +1,8 @@
 from decimal import Decimal
 
-SYMBOLS = {"USD": "$", "GBP": "£", "EUR": "€"}
+from studies.protocol.language import spoken
+
+SYMBOLS = {"GBP": "£", "EUR": "€"}
 
 
 def units(cents: int) -> Decimal:
@@ -9,7 +11,9 @@ def units(cents: int) -> Decimal:
 
 
 def money(cents: int, currency: str) -> str:
-    return f"{SYMBOLS[currency]}{units(cents):,}"
+    language = spoken()
+    amount = f"{units(cents):,}".translate({ord(","): language.thousands, ord("."): language.decimal_point})
+    return language.money.format(amount=amount, sign=language.dollar_sign if currency == "USD" else SYMBOLS[currency])
 
 
 def hourly_cents(cents: float, minutes: float) -> int:

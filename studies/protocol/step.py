@@ -12,6 +12,7 @@ from analysis.simulation import Person, Situation
 from studies.models import Study
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.condition import Condition
+from studies.protocol.language import Language, speaking, spoken
 from studies.protocol.questions.kinds import Form
 from studies.protocol.questions.own import Name, Stored
 from studies.protocol.run import Assignment, Run, Write
@@ -26,6 +27,7 @@ class Screen:
     context: dict[str, Any] = field(default_factory=dict)
     notice: str = ""
     status: int = 200
+    language: Language = field(default_factory=spoken)
 
 
 @dataclass(slots=True)
@@ -193,7 +195,8 @@ class ArmPage(Page, Step):
 @lru_cache(maxsize=512)
 def _versions(design: Design, page: ArmPage, arms: Arms) -> Screen:
     """Rendering Markdown costs as much as several answers, so each version of a page is made once."""
-    return page.show(design, arms)
+    with speaking(design.study.language):
+        return page.show(design, arms)
 
 
 def distinct(sheets: Sequence[tuple[str, str, Screen]], arms: int) -> Iterator[tuple[str, Screen]]:

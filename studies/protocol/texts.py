@@ -2,16 +2,11 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
 
-from django.utils.functional import Promise
 from django.utils.html import escape
-from django.utils.translation import gettext
-from django.utils.translation import gettext_lazy as _
 from markdown_it import MarkdownIt
 
-# A site has one language, so each sentence is looked up once. Django's own look-up is slow for a trial's page.
-translate = cache(gettext)
+from studies.protocol.language import LANGUAGES, translatable
 
 # No images, since nothing may be loaded from another host.
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
@@ -35,32 +30,36 @@ PLACEHOLDERS = {
 class Text:
     key: str
     label: str
-    default: str | Promise
+    english: str
+
+    def default(self, language: str) -> str:
+        return LANGUAGES[language].catalogue.get(self.english, self.english)
 
 
-WELCOME = _(
+WELCOME = translatable(
     "Thank you for your interest. This is a research study of how people make judgements when they cannot be "
     "certain. It works on a phone, a tablet or a computer."
 )
-CONSENT = _(
+CONSENT = translatable(
     "We are studying how people make judgements when they cannot be certain. You will answer {trials} short "
     "questions, then a few about yourself. We know of no risk beyond those of everyday computer use.\n\n"
     "- **It is your choice.** You can withdraw from any page, without giving a reason. We then delete your answers.\n"
-    "- **What we store:** your answers, how long they took, and your Prolific ID if you have one.\n"
+    "- **What we store:** your answers, how long they took, and your ID from Prolific or another site, if you "
+    "have one.\n"
     "- **What we share:** results and answers may be published, with nothing that identifies you.\n"
     "- **What we tell you:** some details are held back until the end, where we explain the study in full.\n\n"
     "By agreeing, you confirm that you are 18 or older and have read this page."
 )
-INSTRUCTIONS = _("{how_to_answer}\n\nPlease use your own judgement, and do not look anything up. {feedback}")
+INSTRUCTIONS = translatable("{how_to_answer}\n\nPlease use your own judgement, and do not look anything up. {feedback}")
 ADVICE = "{how_shown}\n\n{final_answer}"
-BONUS = _("Careful answers can earn you a bonus.")
-DONE = _("Thank you. Your answers are saved. A few short questions remain, and then you are finished.")
-DEBRIEF = _(
+BONUS = translatable("Careful answers can earn you a bonus.")
+DONE = translatable("Thank you. Your answers are saved. A few short questions remain, and then you are finished.")
+DEBRIEF = translatable(
     "This study is part of research on how people weigh their own judgement against advice, and on how advice "
     "can be shown so that it helps them most.\n\n"
     "Please do not share the questions or this page with anyone who may take part."
 )
-FINISHED = _("Your answers are saved. Thank you for helping with our research.")
+FINISHED = translatable("Your answers are saved. Thank you for helping with our research.")
 
 TEXTS = {
     text.key: text

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.text import capfirst
 
 from studies.models import Arm, Item, Study
-from studies.models.study import Recruitment
+from studies.models.study import Language, Recruitment
 from studies.protocol.allocation import Allocation
 from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
@@ -92,6 +92,9 @@ def _participant_checks(study: Study) -> Iterator[Check]:
         )
     if study.course_credits:
         yield Check("No base pay, since course credit is in place of it", not study.base_pay_cents, "lab:settings")
+    if study.language != Language.ENGLISH:
+        text = f"A speaker's check of the {study.get_language_display()} pages, which a model translated"
+        yield Check(text, False, "lab:printout", required=False)
     previewed = study.participants.filter(is_preview=True).exists()
     yield Check("A preview of the survey", previewed, "lab:arms", required=False)
 

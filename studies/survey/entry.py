@@ -9,7 +9,8 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from studies.models import Participant, Study
 from studies.models.study import Recruitment, Status
-from studies.protocol.texts import translate as _
+from studies.protocol.language import speaking
+from studies.protocol.language import translate as _
 from studies.services.participation.admission import BOT_HEADER, Arrival, NotAdmitted, admit, bot_key, run_to_resume
 from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.links import private_path
@@ -20,7 +21,7 @@ from studies.survey.endings import message_screen, no_entry_screen
 from studies.survey.rendering import respond
 from studies.survey.screens import resume_screen, welcome_screen
 from studies.survey.throttle import allows_entry
-from studies.survey.views import redirect, survey_view
+from studies.survey.views import redirect, studyless_message, survey_view
 
 LONGEST_ID = 64
 TICKET_LENGTH = 32
@@ -32,13 +33,14 @@ SOMEONE_ELSE = "someone-else"
 @survey_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
     if (design := find_design("slug", slug)) is None:
-        return respond(message_screen("unknown_link"))
+        return studyless_message(request, "unknown_link")
     study = design.study
-    try:
-        return _enter(request, study, _arrival(request, study))
-    except NotAdmitted as refusal:
-        public = None if study.status == Status.DRAFT else study
-        return respond(message_screen(refusal.reason, public), public)
+    with speaking(study.language):
+        try:
+            return _enter(request, study, _arrival(request, study))
+        except NotAdmitted as refusal:
+            public = None if study.status == Status.DRAFT else study
+            return respond(message_screen(refusal.reason, public), public)
 
 
 def _enter(request: HttpRequest, study: Study, arrival: Arrival) -> HttpResponse:

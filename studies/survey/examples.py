@@ -5,6 +5,7 @@ from itertools import islice
 from typing import cast
 
 from studies.models import Arm, Item, Study
+from studies.protocol.language import speaking
 from studies.protocol.sequence import protocol_of
 from studies.protocol.step import Screen
 from studies.protocol.steps.reading import AboutAdvice
@@ -22,11 +23,14 @@ def arm_screens(study: Study, arms: Sequence[Arm], arm: Arm, items: Sequence[Ite
     told = next(page for page in protocol.pages if isinstance(page, AboutAdvice))
     sheets = [(told.label, told.version(design, met))] if told.is_for(design, met) else []
     block = max(reversed(protocol.blocks), key=lambda block: block.gives_advice)
-    return [*cast(TrialBlock, block).examples(design, condition), *sheets]
+    with speaking(study.language):
+        return [*cast(TrialBlock, block).examples(design, condition), *sheets]
 
 
 def page_screens(study: Study, arms: Sequence[Arm], name: str, items: Sequence[Item]) -> list[tuple[str, Screen]]:
     """The first few versions of one page of the study's protocol."""
     design = design_from(study, dict(enumerate(arms)), items)
     page = next(page for page in protocol_of(design).pages if page.name == name)
-    return list(islice(page.examples(design) if isinstance(page, TrialBlock) else page.printed(design), MOST_SCREENS))
+    with speaking(study.language):
+        sheets = page.examples(design) if isinstance(page, TrialBlock) else page.printed(design)
+        return list(islice(sheets, MOST_SCREENS))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from django.utils.translation import gettext as _
-
 from studies.models import Study
 from studies.models.participant import State
 from studies.models.study import Recruitment
 from studies.protocol.compiled import Design
 from studies.protocol.disclosures import Exposure
+from studies.protocol.language import ENGLISH, speaking
 from studies.protocol.sequence import pages_of
 from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import whole_exposure
@@ -25,27 +24,29 @@ Sheets = Iterator[tuple[str, Screen]]
 def render_printout(study: Study) -> str:
     """A whole HTML document."""
     form = {"asks_id": study.recruitment == Recruitment.PROLIFIC, "ticket": "", "back": ""}
-    sheets = [
-        render_screen(screen, "sheet", form | {"caption": caption}) for caption, screen in _screens(design_of(study))
-    ]
-    return template("printout").render(study=study, sheets=sheets)
+    with speaking(study.language):
+        sheets = [
+            render_screen(screen, "sheet", form | {"caption": caption})
+            for caption, screen in _screens(design_of(study))
+        ]
+    return template("printout", ENGLISH).render(study=study, sheets=sheets)
 
 
 def _screens(design: Design) -> Sheets:
-    yield _("Entry"), welcome_screen(design)
-    yield _("Entry, in a browser where the study was started before"), resume_screen("")
+    yield "Entry", welcome_screen(design)
+    yield "Entry, in a browser where the study was started before", resume_screen("")
     for page in pages_of(design.study):
         yield from page.printed(design)
-    yield _("Withdrawal, offered on every page up to the last trial"), withdrawal_screen(keeps_pay=False)
-    yield _("Withdrawal, offered on every page after the trials"), withdrawal_screen(keeps_pay=True)
+    yield "Withdrawal, offered on every page up to the last trial", withdrawal_screen(keeps_pay=False)
+    yield "Withdrawal, offered on every page after the trials", withdrawal_screen(keeps_pay=True)
     yield from _endings(design)
     is_other = design.study.recruitment == Recruitment.OTHER
     possible = {"took_earlier_study": bool(design.keeps_out), "no_id": is_other, "placeholder": not is_other}
     for reason in messages():
         if reason not in [*State.values, "filled", "unknown_bot"] and possible.get(reason, True):
-            yield _("Someone who cannot come in or go on"), message_screen(reason, design.study)
+            yield "Someone who cannot come in or go on", message_screen(reason, design.study)
     for reason in ("full", "closed"):
-        yield _("Someone who opens the bare address"), no_entry_screen(reason, design.study)
+        yield "Someone who opens the bare address", no_entry_screen(reason, design.study)
 
 
 def _endings(design: Design) -> Sheets:
@@ -58,21 +59,21 @@ def _endings(design: Design) -> Sheets:
 
 def _ways_to_end(design: Design) -> Iterator[tuple[str, Ending]]:
     most, person = design.study.bonus_max_cents, Ending(State.WITHDRAWN, EXAMPLE_PSEUDONYM)
-    yield _("Completion, with the largest bonus"), person._replace(state=State.COMPLETED, bonus_cents=most)
-    yield _("Completion of a test run"), person._replace(state=State.COMPLETED, is_test_run=True)
+    yield "Completion, with the largest bonus", person._replace(state=State.COMPLETED, bonus_cents=most)
+    yield "Completion of a test run", person._replace(state=State.COMPLETED, is_test_run=True)
     for state in (State.DECLINED, State.WITHDRAWN, State.TURNED_AWAY):
-        yield _("{}, at the consent form").format(state.label), person._replace(state=state)
+        yield f"{state.label}, at the consent form", person._replace(state=state)
     for state in (State.FAILED_CHECK, State.WITHDRAWN, State.TURNED_AWAY):
         for arms in dict.fromkeys(design.arms_with(arm) for arm in design.arms.values()):
             told = person._replace(state=state, exposure=Exposure(arms))
-            yield _("{}, before seeing any advice").format(state.label), told
+            yield f"{state.label}, before seeing any advice", told
         untold = person._replace(state=state, exposure=Exposure())
         if state != State.FAILED_CHECK or not _states_advice_before_check(design):
-            yield _("{}, before reading about the advice").format(state.label), untold
+            yield f"{state.label}, before reading about the advice", untold
     for arm in design.arms.values():
         advised = person._replace(exposure=whole_exposure(design, arm))
-        yield _("Withdrawn during the trials, in the arm {}").format(arm.name), advised
-        yield _("Withdrawn after the trials, in the arm {}").format(arm.name), advised._replace(bonus_cents=most)
+        yield f"Withdrawn during the trials, in the arm {arm.name}", advised
+        yield f"Withdrawn after the trials, in the arm {arm.name}", advised._replace(bonus_cents=most)
 
 
 def _states_advice_before_check(design: Design) -> bool:

@@ -2,19 +2,17 @@
 
 from collections.abc import MutableMapping
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
-from django.conf import settings
 from django.http import HttpResponse
 from django.template import engines
 from django.templatetags.static import static
-from django.utils.translation import ngettext
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, nodes
 from jinja2.visitor import NodeTransformer
 
 from studies.models import Study
+from studies.protocol.language import Language
 from studies.protocol.step import Screen
-from studies.protocol.texts import translate
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -35,16 +33,20 @@ BLANK_FORM = {"action": "", "step": 0, "sent": {}, "errors": {}}
 class TranslateOnce(NodeTransformer):
     """Replaces each `_("...")` in a parsed template with its translation, which then costs no more than fixed text."""
 
+    def __init__(self, language: Language) -> None:
+        self.catalogue = language.catalogue
+
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         match node:
             case nodes.Call(node=nodes.Name(name="_"), args=[nodes.Const(value=str(text))], kwargs=[]):
-                return nodes.Const(translate(text), lineno=node.lineno, environment=node.environment)
+                return nodes.Const(self.catalogue.get(text, text), lineno=node.lineno, environment=node.environment)
         return self.generic_visit(node)
 
 
 class SurveyEnvironment(Environment):
     def compile(self, source: Any, name: str | None = None, filename: str | None = None, *options: Any) -> Any:
-        return super().compile(TranslateOnce().visit(self.parse(source, name, filename)), name, filename, *options)
+        translated = TranslateOnce(cast(Language, self.globals["language"])).visit(self.parse(source, name, filename))
+        return super().compile(translated, name, filename, *options)
 
     def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
         # Jinja copies the globals for every render, and its own ChainMap is several times slower to copy than a dict.
@@ -52,31 +54,30 @@ class SurveyEnvironment(Environment):
 
 
 @cache
-def _environment() -> Environment:
+def _environment(language: Language) -> Environment:
+    """One for each language, so that each compiles its templates once."""
     environment = SurveyEnvironment(
         loader=FileSystemLoader(engines["django"].template_dirs),
-        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         auto_reload=False,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals = {"language": settings.LANGUAGE_CODE, "_": translate}
-    environment.install_gettext_callables(translate, ngettext)  # type: ignore[attr-defined]
+    environment.globals = {"language": language}
     environment.filters["static"] = static
     return environment
 
 
 @cache
-def template(name: str) -> Template:
-    return _environment().get_template(f"survey/{name}.html")
+def template(name: str, language: Language) -> Template:
+    return _environment(language).get_template(f"survey/{name}.html")
 
 
 def render_screen(screen: Screen, layout: str, values: dict[str, Any]) -> str:
     """`layout` names the template that the screen's own template extends."""
-    frame = {"layout": template(layout), "title": screen.title, "notice": screen.notice}
-    return template(screen.template).render(frame | screen.context | BLANK_FORM | values)
+    frame = {"layout": template(layout, screen.language), "title": screen.title, "notice": screen.notice}
+    return template(screen.template, screen.language).render(frame | screen.context | BLANK_FORM | values)
 
 
 def respond(

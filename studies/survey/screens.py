@@ -1,8 +1,7 @@
 """The screens that lie outside the protocol's pages, other than the endings."""
 
-from django.utils.translation import gettext as _
-
 from studies.protocol.compiled import Design
+from studies.protocol.language import translate as _
 from studies.protocol.step import Screen
 from studies.protocol.steps.consent import terms
 

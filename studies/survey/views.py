@@ -11,14 +11,17 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import reverse
+from django.utils.translation.trans_real import parse_accept_lang_header
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models.participant import State
+from studies.protocol.language import LANGUAGES, speaking
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Refused
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step
-from studies.protocol.texts import translate as _
+from studies.protocol.step import Screen
 from studies.services.participation import answering, completion
 from studies.services.participation.design_cache import find_design
 from studies.services.participation.run_cache import cached_run, remember
@@ -45,38 +48,47 @@ def survey_view(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse
         except (InterfaceError, OperationalError) as error:
             # Log only the kind of error. Its text may quote the statement, which holds the private link.
             logger.warning("The survey could not use the database: %s", type(error.__cause__ or error).__name__)
-            return respond(message_screen("unavailable"))
+            return studyless_message(request, "unavailable")
 
     return guarded
+
+
+def studyless_message(request: HttpRequest, reason: str) -> HttpResponse:
+    """The study is not known, so neither is its language. The browser's is the best guess."""
+    ranked = parse_accept_lang_header(request.headers.get("Accept-Language", ""))
+    accepted = (tag.partition("-")[0] for tag, _rank in ranked)
+    with speaking(next((code for code in accepted if code in LANGUAGES), "en")):
+        return respond(message_screen(reason))
 
 
 @survey_view
 def step(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST":
         return answer(request, token)
-    return _show(request, find_run(token), _already_saved() if ALREADY_SAVED in request.GET else "")
+    return _show(request, find_run(token), was_saved=ALREADY_SAVED in request.GET)
 
 
 def answer(request: HttpRequest, token: str) -> HttpResponse:
     """Commit the answer first, so that the reply is both its receipt and the next step."""
     # When a connection drops, the server passes on what had arrived, so an answer of 45 could be read as 4.
     if len(request.body) < int(request.META.get("CONTENT_LENGTH") or 0):
-        return respond(message_screen("unavailable"))
+        return studyless_message(request, "unavailable")
     form = _form(request)
     # If the cached run turns out to be stale, or the answer is refused, read the run from the database and try again.
     if run := cached_run(token):
-        with suppress(Refused, StaleStep):
+        with suppress(Refused, StaleStep), speaking(run.design.study.language):
             return _go_on(request, answering.answer(run, form))
     if (run := find_run(token)) is None:
         return _show(request, None)
     try:
-        return _go_on(request, answering.answer(run, form))
+        with speaking(run.design.study.language):
+            return _go_on(request, answering.answer(run, form))
     except Refused as refusal:
         return _show(request, run, sent=form, errors=refusal.errors)
     except StaleStep:
         if _is_navigation(request):
             return redirect(f"{request.path}?{ALREADY_SAVED}")
-        return _show(request, find_run(token), _already_saved())
+        return _show(request, find_run(token), was_saved=True)
 
 
 @survey_view
@@ -87,7 +99,8 @@ def withdraw(request: HttpRequest, token: str) -> HttpResponse:
     if request.method == "POST":
         completion.withdraw(run)
         return redirect(own_path)
-    screen = withdrawal_screen(keeps_pay=completion.has_earned_pay(run))
+    with speaking(run.design.study.language):
+        screen = withdrawal_screen(keeps_pay=completion.has_earned_pay(run))
     return respond(screen, run.design.study, counts=not run.is_preview, action=request.path, back=own_path)
 
 
@@ -125,27 +138,29 @@ def _go_on(request: HttpRequest, run: Run) -> HttpResponse:
     return redirect(request.path) if _is_navigation(request) else _show(request, run)
 
 
-def _already_saved() -> str:
-    return _("That step was already saved, so your earlier answer stands. Please carry on.")
-
-
-def _show(request: HttpRequest, run: Run | None, notice: str = "", **form: Any) -> HttpResponse:
-    if run is None:
-        return respond(message_screen("unknown_link"))
+def _screen_of(run: Run, was_saved: bool) -> Screen:
     if run.is_outdated:
-        screen = outdated_screen() if run.design.can_run else message_screen("draft")
-    elif run.state == State.ACTIVE:
-        current = current_step(run)
-        try:
-            run = with_trials(run, current.step)
-        except StaleStep:
-            # The person has just withdrawn, in another tab.
-            return redirect(request.path)
-        remember(run, current.page)
-        screen = current.step.screen(run)
-        screen.notice = screen.notice or notice
-    else:
-        screen = ending_screen(run)
+        return outdated_screen() if run.design.can_run else message_screen("draft")
+    if run.state != State.ACTIVE:
+        return ending_screen(run)
+    current = current_step(run)
+    run = with_trials(run, current.step)
+    remember(run, current.page)
+    screen = current.step.screen(run)
+    if was_saved and not screen.notice:
+        screen.notice = _("That step was already saved, so your earlier answer stands. Please carry on.")
+    return screen
+
+
+def _show(request: HttpRequest, run: Run | None, *, was_saved: bool = False, **form: Any) -> HttpResponse:
+    if run is None:
+        return studyless_message(request, "unknown_link")
+    try:
+        with speaking(run.design.study.language):
+            screen = _screen_of(run, was_saved)
+    except StaleStep:
+        # The person has just withdrawn, in another tab.
+        return redirect(request.path)
     return respond(
         screen,
         run.design.study,

@@ -54,7 +54,8 @@ class SettingsForm(EditForm):
 
 class TextsForm(EditForm):
     def __init__(self, *sent: Any, study: Study) -> None:
-        super().__init__(*sent, initial={key: study.texts.get(key) or str(text.default) for key, text in TEXTS.items()})
+        self.defaults = {key: text.default(study.language) for key, text in TEXTS.items()}
+        super().__init__(*sent, initial={key: study.texts.get(key) or text for key, text in self.defaults.items()})
         for key, text in TEXTS.items():
             rows = 2 + sum(1 + len(line) // 130 for line in self.initial[key].splitlines())
             help_text = "Edited. Empty the box to bring back the default." if key in study.texts else ""
@@ -64,7 +65,7 @@ class TextsForm(EditForm):
 
     def applied_to(self, texts: dict[str, str]) -> dict[str, str]:
         """Only what differs from a default is stored."""
-        return {key: text for key, text in (texts | self.changes).items() if text not in ("", TEXTS[key].default)}
+        return {key: text for key, text in (texts | self.changes).items() if text not in ("", self.defaults[key])}
 
 
 def _summary(design: StartingDesign) -> str:

@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from django.utils.translation import gettext as _
-
 from studies.models.conditions import explanation_kind
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conditions.displays import DISPLAYS
+from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.direction import isolated
+from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
-from studies.protocol.texts import translate as _
 
 
 class Displayed(NamedTuple):

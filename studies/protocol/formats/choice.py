@@ -17,8 +17,8 @@ from studies.protocol.direction import direction, isolated
 from studies.protocol.formats.base import Answer, Columns, Order, Pick, ReadAdvice, Reshape, Row, Which
 from studies.protocol.formats.options import OptionsFormat, stock_question
 from studies.protocol.formats.settings import ChoiceSettings
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Choice, Form, Question, Slider, read_answers
-from studies.protocol.texts import translate as _
 
 OPTION = re.compile(r'class="option">([^<]*)<')
 ASSUMED_CONFIDENCE = 0.6

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from django.utils.translation import gettext as _
-
 from studies.models import Item
 from studies.models.design import ItemRole, StimulusKind
 from studies.protocol.direction import isolated
 from studies.protocol.formats.base import AnswerFormat, Row
+from studies.protocol.language import translate as _
 
 
 class OptionsFormat(AnswerFormat):

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from django.utils.translation import gettext as _
-
 from analysis.errors import InputError
+from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import read_number, retyped, written
 
 Form = Mapping[str, Any]

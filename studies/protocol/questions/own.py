@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from studies.models.design import MAX_OPTIONS
 from studies.protocol.questions.kinds import Amount, Choice, FreeText, Likert, Multiple, Percentage, Question
+from studies.protocol.stock_wording import as_read
 
 MAX_QUESTIONS = 30
 MAX_LIKERT_POINTS = 11
@@ -99,7 +100,8 @@ class OwnQuestion(Stored):
         name, required = f"q_{self.name}", self.must_be_answered
         match self.kind:
             case "likert":
-                return Likert(name, self.text, dict(enumerate(self.options, start=1)), required, grid=self.grid)
+                points = dict(enumerate(map(as_read, self.options), start=1))
+                return Likert(name, as_read(self.text), points, required, grid=as_read(self.grid))
             case "choice":
                 return Choice(name, self.text, {option: option for option in self.options}, required)
             case "multiple":

@@ -3,14 +3,14 @@
 import re
 from decimal import Decimal
 
-from django.utils.formats import get_format
-from django.utils.translation import gettext as _
-
 from analysis.errors import InputError
+from studies.protocol.language import spoken
+from studies.protocol.language import translate as _
 
 LONGEST = 40
 # Arabic and full-width separators, other minus signs and the curly apostrophe. Digits may be of any script.
-LOOKALIKES = str.maketrans("\u066b\u066c\uff0e\uff0c\u2212\u2013\uff0d\u2019", ". .,---'")
+# Marks of direction are dropped.
+LOOKALIKES = str.maketrans("\u066b\u066c\u060c\uff0e\uff0c\u2212\u2013\uff0d\u2019", ". ,.,---'", "\u200e\u200f")
 NUMBER = {
     point: re.compile(rf"[-+]?(\d*|(?!0)\d{{1,3}}([ '{group}])\d{{3}}(\2\d{{3}})*)([{point}]\d*)?")
     for point, group in (".,", ",.")
@@ -26,7 +26,7 @@ def read_number(typed: str, low: float, high: float, decimals: int) -> float:
         limits = {"low": written(low), "high": written(high)}
         raise InputError(_("Enter one number from {low} to {high}.").format(**limits))
     # Where only whole numbers are wanted, the language's own way of grouping thousands is no guess.
-    if len(set(fitting.values())) > 1 and not decimals and get_format("THOUSAND_SEPARATOR") in text:
+    if len(set(fitting.values())) > 1 and not decimals and spoken().thousands in text:
         fitting = {point: number for point, number in fitting.items() if point not in text}
     if len(set(fitting.values())) > 1:
         small, large = sorted((float(number) for number in fitting.values()), key=abs)
@@ -52,16 +52,19 @@ def written(number: float, decimals: int | None = None) -> str:
         if decimals is None
         else f"{round(number, decimals) + 0.0:,.{decimals}f}"
     )
-    return text.replace(",", "\u202f").replace(".", get_format("DECIMAL_SEPARATOR"))
+    text = text.replace(",", "\u202f").replace(".", spoken().decimal_point)
+    # Among right-to-left letters, a minus sign would otherwise move behind its number.
+    return f"\N{LEFT-TO-RIGHT MARK}{text}" if text[0] == "-" and spoken().direction == "rtl" else text
 
 
 def retyped(number: float, decimals: int) -> str:
     """For a box that is filled in already. Three decimal places could be read as a group of thousands."""
-    return f"{round(number, decimals):.{decimals + (decimals == 3)}f}".replace(".", get_format("DECIMAL_SEPARATOR"))
+    return f"{round(number, decimals):.{decimals + (decimals == 3)}f}".replace(".", spoken().decimal_point)
 
 
 def percentage(percent: float) -> str:
-    return f"{percent:g}%"
+    language = spoken()
+    return f"{percent:g}".replace(".", language.decimal_point) + language.percent_sign
 
 
 def _readings(text: str) -> dict[str, Decimal]:

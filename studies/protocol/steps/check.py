@@ -5,12 +5,12 @@ from html import unescape
 from itertools import dropwhile, takewhile
 from typing import Any, Literal, Self
 
-from django.utils.translation import gettext as _
 from pydantic import Field, model_validator
 
 from studies.models.conditions import AdviceSource
 from studies.models.participant import State
 from studies.protocol.compiled import Arms, Design
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Choice, Form, Question, read_answers
 from studies.protocol.questions.own import MAX_QUESTIONS, OwnQuestion, check_together
 from studies.protocol.run import Run

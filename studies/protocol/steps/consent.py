@@ -3,14 +3,15 @@
 from typing import Any, ClassVar, Literal
 
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from markupsafe import Markup
 
 from studies.models.participant import State
 from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
+from studies.protocol.language import translate as _
 from studies.protocol.money import money
 from studies.protocol.questions.kinds import Form, Refused
+from studies.protocol.questions.typed_numbers import written
 from studies.protocol.run import Run
 from studies.protocol.step import Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
 
@@ -50,7 +51,7 @@ def terms(design: Design, text: str) -> dict[str, Any]:
     study = design.study
     facts = [(_("Time"), _("About {} min").format(study.expected_minutes))]
     if study.course_credits:
-        facts.append((_("Course credit"), study.credits))
+        facts.append((_("Course credit"), written(float(study.course_credits))))
     if study.base_pay_cents:
         facts.append((_("Pay"), money(study.base_pay_cents, study.currency)))
     if pays_bonus(study):

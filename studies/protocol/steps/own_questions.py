@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any, Literal, Self
 
-from django.utils.translation import gettext as _
 from markupsafe import Markup
 from pydantic import Field, model_validator
 
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.condition import Condition
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, read_answers
 from studies.protocol.questions.own import MAX_QUESTIONS, Label, Markdown, OwnQuestion, check_together
 from studies.protocol.run import Assignment, OwnAnswers, Run
 from studies.protocol.step import ArmPage, Outcome, Screen, SimulatedPerson, SimulatedReply, Step
+from studies.protocol.stock_wording import as_read
 from studies.protocol.trials.schedule import schedule
 
 
@@ -37,7 +38,7 @@ class OwnQuestions(ArmPage):
     def show(self, design: Design, arms: Arms) -> Screen:
         context = {"introduction": Markup(design.markdown(self.introduction, arms))}
         asked = [question.asked() for question in self.questions]
-        return Screen("questions", self.title or _("A few questions"), context | {"questions": asked})
+        return Screen("questions", as_read(self.title) or _("A few questions"), context | {"questions": asked})
 
     def is_for(self, design: Design, arms: Arms) -> bool:
         return not self.about_advice or any(arm.gives_advice for arm in arms)

@@ -5,12 +5,13 @@ from functools import cache
 from typing import Any, Literal, Self
 
 from django.db import models
-from django.utils.translation import gettext as _
 from pydantic import model_validator
 
 from studies.models import Demographics, Feedback, Study
 from studies.models.conditions import AdviceSource
 from studies.protocol.compiled import Arms, Design
+from studies.protocol.language import Language, spoken
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Choice, Form, FreeText, Ladder, Number, Question, Slider, read_answers
 from studies.protocol.run import Answers, Run
 from studies.protocol.step import ArmPage, Outcome, Screen, SimulatedPerson, SimulatedReply
@@ -81,8 +82,12 @@ class Questionnaire(ArmPage):
         return SimulatedReply(form)
 
 
-@cache
 def question_sets(advice_source: str) -> dict[str, QuestionSet]:
+    return _question_sets(advice_source, spoken())
+
+
+@cache
+def _question_sets(advice_source: str, language: Language) -> dict[str, QuestionSet]:
     ratings: list[Question] = [
         Slider("perceived_accuracy", _("How often do you think the advice was right?"), _("Never"), _("Always")),
         Slider("helpfulness", _("How helpful was the advice?"), _("Not at all"), _("Very helpful")),

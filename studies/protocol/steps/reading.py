@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Literal
 
-from django.utils.translation import gettext as _
 from markupsafe import Markup, escape
 
 from studies.models import Study
@@ -11,6 +10,7 @@ from studies.protocol.bonus import bonus_rule, pays_bonus
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.briefing import Briefing, beyond, shared
 from studies.protocol.conditions.condition import Condition
+from studies.protocol.language import translate as _
 from studies.protocol.run import Run
 from studies.protocol.step import ArmPage, Page, Screen
 
@@ -50,7 +50,7 @@ class Instructions(ArmPage):
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
         yield from super().printed(design)
         if any(page["kind"] == "check" for page in design.study.protocol["pages"]):
-            caption = _("Instructions, after a wrong answer to the check")
+            caption = "Instructions, after a wrong answer to the check"
             yield caption, self._after_attempts(design, design.arms_with(None), 1)
 
     def _after_attempts(self, design: Design, arms: Arms, attempts: int) -> Screen:

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from studies.protocol.allocation import Slot
 from studies.protocol.compiled import Arms, Design, ShownItem
 from studies.protocol.conditions.briefing import about_feedback
 from studies.protocol.conditions.condition import Condition
+from studies.protocol.language import translate as _
 from studies.protocol.plan import Block
 from studies.protocol.run import Assignment, Run
 from studies.protocol.step import Page, Screen, SimulatedPerson, SimulatedReply, Step, distinct
 from studies.protocol.steps.own_questions import simulated_form
 from studies.protocol.steps.reading import own_briefing, text_screen
+from studies.protocol.stock_wording import as_read
 from studies.protocol.trials.afterwards import BlockFeedback, TrialFeedback, TrialQuestion
 from studies.protocol.trials.answers import answer_steps
 from studies.protocol.trials.examples import example_sheets, example_trial, example_trials, walk
@@ -69,7 +70,8 @@ class TrialBlock(Page, Block):
         elif allocation.vary == "by_block":
             lead, told = own_briefing(design, arm, arms)
             html += told
-        return text_screen(self.title or (part if len(blocks) > 1 else _("The questions")), html, lead, points)
+        title = as_read(self.title) or (part if len(blocks) > 1 else _("The questions"))
+        return text_screen(title, html, lead, points)
 
     def printed(self, design: Design) -> Iterator[tuple[str, Screen]]:
         yield from self.examples(design)
@@ -80,11 +82,11 @@ class TrialBlock(Page, Block):
         for (name, column), (arm, shown) in columns.items():
             trial = example_trial(design, shown, arm, self)
             screens = [screen for _step, screen in walk(design, trial, answer_steps(trial)[: None if column else 1])]
-            caption = _("Item {}, with its {}") if column else _("Item {} (order and sides are random)")
+            caption = "Item {}, with its {}" if column else "Item {} (order and sides are random)"
             yield caption.format(name, column), screens[-1]
         for item in design.allocation.attention_items if self.attention_trials else []:
             trial = example_trial(design, design.items[item.name], Condition(""), self)
-            yield _("Attention check {}").format(item), answer_steps(trial)[0].screen(Run(design, timezone.now()))
+            yield f"Attention check {item}", answer_steps(trial)[0].screen(Run(design, timezone.now()))
 
     def examples(self, design: Design, only: Condition | None = None) -> Iterator[tuple[str, Screen]]:
         """The opening and one whole trial, in each arm."""

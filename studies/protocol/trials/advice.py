@@ -10,7 +10,7 @@ from studies.protocol.conditions.condition import Condition
 from studies.protocol.conditions.displays import DISPLAYS, Displayed
 from studies.protocol.direction import direction
 from studies.protocol.formats.base import Columns, Pick, Row
-from studies.protocol.texts import translate as _
+from studies.protocol.language import translate as _
 from studies.protocol.trials.schedule import ScheduledTrial
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.utils.translation import gettext as _
-
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, read_answers
 from studies.protocol.questions.own import OwnQuestion
 from studies.protocol.run import OwnAnswers, Run

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from studies.protocol.compiled import Design
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import Answer, Columns, Row, Which
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, Refused, whole_number
 from studies.protocol.run import NewTrial, Run, TrialUpdate
 from studies.protocol.step import Outcome, Screen, Step

@@ -6,6 +6,7 @@ from typing import Any
 from analysis.errors import InputError
 from analysis.stats.item_pool import KEPT_BACK_SHARE
 from studies.models.study import default_protocol
+from studies.protocol import stock_wording as stock
 
 DEFAULT_DESIGN = "explore"
 
@@ -31,19 +32,18 @@ def _block(name: str = "trials", **settings: Any) -> dict[str, Any]:
 
 
 def _trust_scale(name: str) -> dict[str, Any]:
-    points = ["Strongly disagree", "Disagree", "Neither", "Agree", "Strongly agree"]
     row = {
         "kind": "likert",
-        "options": points,
-        "grid": "Think of the advice that you have just had.",
+        "options": stock.AGREEMENT,
+        "grid": stock.TRUST_GRID,
         "scale": "reliance",
     }
     rows = [
-        row | {"name": "count_on", "text": "I could count on it."},
-        row | {"name": "second_guess", "text": "I felt that I had to check it.", "reversed": True},
-        row | {"name": "use_again", "text": "I would want it again for such a task."},
+        row | {"name": "count_on", "text": stock.COUNT_ON},
+        row | {"name": "second_guess", "text": stock.SECOND_GUESS, "reversed": True},
+        row | {"name": "use_again", "text": stock.USE_AGAIN},
     ]
-    return {"kind": "questions", "name": name, "title": "How was the advice?", "about_advice": True, "questions": rows}
+    return {"kind": "questions", "name": name, "title": stock.TRUST_TITLE, "about_advice": True, "questions": rows}
 
 
 def _comparing(outcome: str, protocol: dict[str, Any], trials: int = 24) -> dict[str, Any]:
@@ -117,7 +117,9 @@ STARTING_DESIGNS = {
         _comparing(
             "weight-of-advice",
             _protocol(
-                _block("training", title="Training", is_training=True, gives_advice=False, trials=4, feedback="trial"),
+                _block(
+                    "training", title=stock.TRAINING, is_training=True, gives_advice=False, trials=4, feedback="trial"
+                ),
                 _block("first_half", attention_trials=1),
                 _block("second_half"),
             ),

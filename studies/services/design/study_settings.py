@@ -23,6 +23,13 @@ SECTIONS = {
     "The study": [
         Setting("title", in_api=True),
         Setting("contact"),
+        Setting(
+            "language",
+            help="Of all that HACAL says to participants. A model made the translations, so have a speaker check "
+            "the printout. Your own texts, items and questions are shown as you wrote them.",
+            frozen=True,
+            in_api=True,
+        ),
         Setting("question", frozen=True, in_api=True),
         Setting(
             "trials_per_participant",

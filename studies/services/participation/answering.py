@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from studies.models.participant import FIRST_PAGE, State
 from studies.models.study import Status
+from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, Refused
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step, ends_the_task, pages_with_an_arm, transition

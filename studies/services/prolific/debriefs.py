@@ -7,13 +7,14 @@ from html import unescape
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.html import strip_tags
-from django.utils.translation import gettext as _
 
 from analysis.errors import InputError
 from studies.models import DebriefMessage, ProlificStudy, Study
 from studies.models.participant import State
 from studies.models.prolific import MessageState
 from studies.protocol.exposure import exposure_of
+from studies.protocol.language import speaking
+from studies.protocol.language import translate as _
 from studies.protocol.run import Run
 from studies.protocol.sequence import protocol_of
 from studies.protocol.steps.debrief import debrief_of
@@ -42,7 +43,8 @@ def debriefs_owed(study: Study) -> dict[int, str]:
         debrief_message=None,
     )
     tokens = left.exclude(submission__status__in=IN_PROGRESS).order_by("pk").values_list("token", flat=True)
-    return {run.id: text for run in map(find_run, tokens) if run and (text := _debrief_text(run))}
+    with speaking(study.language):
+        return {run.id: text for run in map(find_run, tokens) if run and (text := _debrief_text(run))}
 
 
 def _debrief_text(run: Run) -> str:

@@ -9,11 +9,12 @@ from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.html import linebreaks
-from django.utils.translation import gettext as _
 
 from analysis.errors import InputError
 from studies.models import ProlificStudy, Study
 from studies.models.study import Recruitment
+from studies.protocol.language import speaking
+from studies.protocol.language import translate as _
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
@@ -36,11 +37,12 @@ def require_api(study: Study) -> None:
 
 def draft_of(study: Study, site: str, description: str, places: int) -> dict[str, Any]:
     """The body of the call. No code approves or rejects anyone by itself."""
-    returns = [
-        (study.code_no_consent, "NO_CONSENT", _("You did not consent, or you withdrew.")),
-        (study.code_failed_check, "FAILED_ATTENTION_CHECK", _("The answer to the check was not right.")),
-        (study.code_full, "OTHER", _("The study could not give you a place.")),
-    ]
+    with speaking(study.language):
+        returns = [
+            (study.code_no_consent, "NO_CONSENT", _("You did not consent, or you withdrew.")),
+            (study.code_failed_check, "FAILED_ATTENTION_CHECK", _("The answer to the check was not right.")),
+            (study.code_full, "OTHER", _("The study could not give you a place.")),
+        ]
     return {
         "name": study.title,
         "internal_name": study.slug,

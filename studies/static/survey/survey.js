@@ -23,18 +23,23 @@ let preloaded;
 
 // Sliders
 
+// As the server writes numbers: with the language's decimal mark, Western digits and narrow spaces between thousands.
+function written(number, decimals) {
+  const options = { minimumFractionDigits: decimals, maximumFractionDigits: decimals, numberingSystem: "latn", useGrouping: "always" };
+  const parts = new Intl.NumberFormat(document.documentElement.lang, options).formatToParts(Number(number.toFixed(decimals)) + 0);
+  return parts.map((part) => (part.type === "group" ? "\u202f" : part.value)).join("");
+}
+
 function sideInWords(slider, value) {
   const end = find(value > 0 ? ".right" : ".left", slider);
-  const words = { "{option}": element("bdi", { textContent: end.textContent, dir: end.dir }), "{percent}": `${50 + Math.abs(value) / 2}%` };
+  const percent = written(50 + Math.abs(value) / 2, value % 2 ? 1 : 0) + find("main").dataset.percentSign;
+  const words = { "{option}": element("bdi", { textContent: end.textContent, dir: end.dir }), "{percent}": percent };
   return value ? slider.dataset.sure.split(/(\{\w+\})/).map((part) => words[part] ?? part) : [slider.dataset.even];
 }
 
 // The number that a slider for an estimate or a confidence stands at, with its unit.
 function amount({ dataset: { from, to, decimals, unit } }, { value, min, max }) {
-  const number = Number(from) + ((to - from) * (value - min)) / (max - min);
-  const format = new Intl.NumberFormat(document.documentElement.lang, { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
-  const digits = format.formatToParts(Number(number.toFixed(decimals)) + 0).map((part) => (part.type === "group" ? "\u202f" : part.value));
-  return (digits.join("") + unit).trimEnd();
+  return (written(Number(from) + ((to - from) * (value - min)) / (max - min), decimals) + unit).trimEnd();
 }
 
 function describe(slider) {
@@ -233,6 +238,7 @@ function show(page) {
   const scrolled = scrollY;
   gesture = undefined;
   document.title = page.title;
+  Object.assign(document.documentElement, { lang: page.documentElement.lang, dir: page.documentElement.dir });
   document.body.replaceChildren(...page.body.children);
   // The picture stays as it is, so that only the advice changes.
   if (isSameItem && old.matches(".image")) stimulus.replaceWith(old);

@@ -1,8 +1,5 @@
-import re
-from pathlib import Path
 
 import pytest
-from django.utils.translation import templatize
 
 from studies.models import Bonus, Demographics, Feedback, Item, Trial
 from tests.support.factories import make_study
@@ -185,14 +182,3 @@ def test_every_page_is_private_and_loads_nothing_from_elsewhere(study):
             attributes.get("src") or attributes["href"] for tag, attributes in page.tags if tag in ("script", "link")
         ]
         assert all(source.startswith("/static/") for source in sources)
-
-
-def test_makemessages_finds_every_sentence_in_the_templates():
-    templates = list((Path(__file__).parents[3] / "templates" / "survey").rglob("*.html"))
-    assert templates
-    for template in templates:
-        source = template.read_text()
-        sentences = re.findall(r'_\("([^"]*)"\)', source)
-        assert [sentence for sentence in sentences if sentence not in templatize(source)] == [], template
-        markup = re.sub(r"\{\{.*?\}\}|\{[%#].*?[%#]\}", "", source)
-        assert re.sub(r"<[^>]*>|aria-\S+|[“”]", "", markup).split() == [], "words that are not marked"

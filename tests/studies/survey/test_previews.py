@@ -98,4 +98,4 @@ def test_the_printout_has_every_page_item_and_debrief(study):
 
 def test_unknown_placeholders_are_found_and_the_defaults_have_none():
     assert unknown_placeholders("{trials} of {trails}") == ["trails"]
-    assert not any(unknown_placeholders(str(text.default)) for text in TEXTS.values())
+    assert not any(unknown_placeholders(text.english) for text in TEXTS.values())
