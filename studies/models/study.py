@@ -152,6 +152,7 @@ class Study(models.Model):
         default=default_kept_back_share, help_text="The share of the items that is kept back for a validation study."
     )
     check_attempts = models.PositiveSmallIntegerField(default=2, help_text="Tries at the comprehension check.")
+    records_activity = models.BooleanField(default=True)
     texts = models.JSONField(default=dict, blank=True, help_text="Markdown that replaces a page's default text.")
     contact = models.CharField(max_length=300, blank=True, help_text="Who runs the study, and how to reach them.")
     primary_outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.LOG_LOSS)

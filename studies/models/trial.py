@@ -94,6 +94,11 @@ class Trial(models.Model):
     response_1_ms = models.PositiveIntegerField(null=True)
     response_2_ms = models.PositiveIntegerField(null=True)
 
+    # What the survey's script noticed, over all the trial's answers. Null where it recorded none.
+    away_ms = models.IntegerField(null=True)
+    copies = models.IntegerField(null=True)
+    answers_without_input = models.IntegerField(null=True)
+
     objects = TrialQuerySet.as_manager()
 
     class Meta:

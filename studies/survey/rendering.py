@@ -94,6 +94,7 @@ def respond(
         "banner": "" if counts or study is None else study.kind,
         "can_withdraw": can_withdraw,
         "page": page,
+        "records_activity": study and study.records_activity,
     }
     html = render_screen(screen, "layout", around | form)
     # A refused form cannot be fetched again. The entry page could, but its new ticket would start a second run.

@@ -27,7 +27,9 @@ class Consent(SimplePage):
         return "Consent"
 
     def show(self, design: Design) -> Screen:
-        return Screen("consent", _("Do you agree to take part?"), terms(design, "consent"))
+        # The template then says what is recorded, whatever staff have made of the text.
+        context = terms(design, "consent") | {"tells_of_activity": design.study.records_activity}
+        return Screen("consent", _("Do you agree to take part?"), context)
 
     def screen(self, run: Run) -> Screen:
         screen = self.show(run.design)

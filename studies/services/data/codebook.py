@@ -10,6 +10,7 @@ TIME = pl.Datetime("us", "UTC")
 SIGNED = "From -1 (sure of option 0) to 1 (sure of option 1)."
 SURE = "From 0 (a guess) to 1 (certain)."
 FIRST = "Empty where no answer came before the advice."
+NOTICED = "Empty if none was recorded."
 DRAW = "The log odds of the policy's output were multiplied by exp(person_draw + trial_draw). Empty in other arms."
 
 
@@ -103,6 +104,9 @@ TRIAL_COLUMNS = [
     Column("display", pl.String, "How the advice's confidence was shown. With words or none, no number was seen."),
     Column("advice_text", pl.String, "The advice in the words that the person read."),
     Column("explanation", pl.String, "The items' column whose explanation was shown."),
+    Column("away_ms", pl.Int64, f"Milliseconds for which the page was hidden while an answer was due. {NOTICED}"),
+    Column("copies", pl.Int64, f"How often the question or the stimulus was copied. {NOTICED}"),
+    Column("answers_without_input", pl.Int64, f"Answers that a script gave, with no click, tap or key. {NOTICED}"),
     Column("started_at", TIME, "When the server sent the trial.", restricted=True),
     Column("response_1_at", TIME, "When the server stored the first answer.", restricted=True),
     Column("response_2_at", TIME, "When the server stored the second answer.", restricted=True),

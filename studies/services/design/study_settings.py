@@ -82,6 +82,14 @@ SECTIONS = {
         Setting("places", in_api=True),
         Setting("idle_minutes"),
         Setting(
+            "records_activity",
+            "Record signs of chatbots and agents",
+            "Time away from the page, copied questions, and answers with no click, tap or key. They are flagged, "
+            "and exclude nobody. The consent page says so.",
+            frozen=True,
+            in_api=True,
+        ),
+        Setting(
             "keeps_out", "Keep out people who took", "Only other studies that you belong to are offered.", copied=False
         ),
     ],

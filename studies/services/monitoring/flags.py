@@ -1,9 +1,9 @@
-"""Signs that someone took little care. They are for a person to look at: nothing here excludes anyone."""
+"""Signs that someone took little care, or had help. They are for a person to look at: nothing here excludes anyone."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet, When
+from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet, Sum, When
 from django.db.models.functions import Coalesce
 
 from studies.models import Participant, Study, Trial
@@ -11,6 +11,8 @@ from studies.models import Participant, Study, Trial
 FEWEST_TRIALS = 8
 FAST_MS = 1000
 CONSTANT_WITHIN = 5
+# Anyone may be interrupted, and a browser's extension may press a button for its owner, so once or twice is let pass.
+AWAY_MS, SEVERAL = 2000, 3
 FAST, CONSTANT = "Very fast", "Constant answers"
 # A trial with one answer stores it as the final one.
 FIRST_RESPONSE = Coalesce("response_1", "response_2")
@@ -24,6 +26,8 @@ def flags(study: Study, people: QuerySet[Participant]) -> dict[int, list[str]]:
     found: dict[int, list[str]] = defaultdict(list)
     trials = Trial.objects.filter(participant__in=people)
     for key, flag in [*_by_summary(trials), *_by_choices(study, trials), *_by_attention(people)]:
+        found[key].append(flag)
+    for key, flag in _by_activity(trials) if study.records_activity else []:
         found[key].append(flag)
     return dict(found)
 
@@ -76,3 +80,18 @@ def _unvaried(trials: QuerySet[Trial], options: dict[str, list[str]]) -> Iterabl
 def _by_attention(people: QuerySet[Participant]) -> Iterator[tuple[int, str]]:
     failing = people.filter(attention_failed__gt=0).values_list("pk", "attention_failed", "attention_checks")
     return ((key, f"Failed {failed} of {met} attention checks") for key, failed, met in failing)
+
+
+def _by_activity(trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
+    is_away = Q(away_ms__gte=AWAY_MS)
+    noticed = trials.filter(is_away | Q(copies__gt=0) | Q(answers_without_input__gt=0)).values_list("participant")
+    counts = noticed.annotate(
+        away=Count("pk", filter=is_away), copied=Count("copies"), scripted=Sum("answers_without_input", default=0)
+    )
+    for key, away, copied, scripted in counts:
+        if away >= SEVERAL:
+            yield key, f"Left the page in {away} trials"
+        if copied:
+            yield key, f"Copied {copied} question{'s' * (copied > 1)}"
+        if scripted >= SEVERAL:
+            yield key, f"{scripted} answers with no click, tap or key"

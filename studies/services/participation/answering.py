@@ -13,6 +13,7 @@ from studies.protocol.sequence import current_step, ends_the_task, pages_with_an
 from studies.protocol.step import Outcome
 from studies.services.changes import is_frozen
 from studies.services.checklist import obstacles
+from studies.services.participation.activity import ACTIVITY_FIELDS, record_activity
 from studies.services.participation.assignment import drawing_assignment
 from studies.services.participation.completion import finish_trials
 from studies.services.participation.design_cache import design_of
@@ -32,7 +33,13 @@ def answer(run: Run, form: Form) -> Run:
         return _take_place(run, form)
     step = current_step(run).step
     run = with_trials(run, step)
-    return _store(run, step.read(run, form))
+    outcome = step.read(run, form)
+    if ACTIVITY_FIELDS.isdisjoint(form):
+        return _store(run, outcome)
+    with transaction.atomic():
+        run = _store(run, outcome)
+        record_activity(run, outcome.write, form)
+    return run
 
 
 def _has_lapsed(run: Run) -> bool:

@@ -184,6 +184,41 @@ function enlarge(event) {
   dialog.scrollTo((dialog.scrollWidth - dialog.clientWidth) / 2, (dialog.scrollHeight - dialog.clientHeight) / 2);
 }
 
+// Activity: signs that a chatbot or an agent is answering
+
+let activity = freshActivity();
+let hiddenAt;
+
+function freshActivity() {
+  return { away_ms: 0, copies: 0, answers_without_input: 1 };
+}
+
+// Losing the focus does not count as being away, since the Tab key and a screen reader's own windows also cause that.
+function noteVisibility() {
+  if (hiddenAt !== undefined) activity.away_ms += Math.round(performance.now() - hiddenAt);
+  hiddenAt = document.hidden ? performance.now() : undefined;
+}
+
+function noteCopy() {
+  const selection = getSelection();
+  const parts = [...document.querySelectorAll(".stimulus, .progress ~ h1")];
+  if (!selection.isCollapsed && parts.some((part) => selection.containsNode(part, true))) activity.copies += 1;
+}
+
+// A screen reader or voice control may send only a click, or only a slider's input, and the browser vouches for both.
+// It also vouches for the input that follows a script's click on a radio button or a tick box, so that does not count.
+function noteInput({ isTrusted, type, target }) {
+  if (isTrusted && !(type === "input" && target.matches("[type=radio], [type=checkbox]"))) activity.answers_without_input = 0;
+}
+
+function withActivity(form) {
+  const body = new URLSearchParams(new FormData(form));
+  if (!form.ms || !("recordsActivity" in find("main").dataset)) return body;
+  noteVisibility();
+  for (const [name, amount] of Object.entries(activity)) if (amount) body.set(name, amount);
+  return body;
+}
+
 // Steps
 
 function hold() {
@@ -236,6 +271,8 @@ function show(page) {
   const [old, stimulus] = [find(".stimulus"), find(".stimulus", page)];
   const isSameItem = old && old.dataset.item === stimulus?.dataset.item;
   const scrolled = scrollY;
+  noteVisibility();
+  if (!isSameStep) activity = freshActivity();
   gesture = undefined;
   document.title = page.title;
   Object.assign(document.documentElement, { lang: page.documentElement.lang, dir: page.documentElement.dir });
@@ -286,7 +323,7 @@ async function send(event) {
   form.setAttribute("aria-busy", "true");
   find(".unsaved")?.remove();
   const timer = setTimeout(report, SLOW, form, "slow");
-  const reply = await post(form.action, new URLSearchParams(new FormData(form)));
+  const reply = await post(form.action, withActivity(form));
   clearTimeout(timer);
   sending = false;
   if (reply) {
@@ -298,6 +335,9 @@ async function send(event) {
 }
 
 document.documentElement.classList.add("scripted");
+for (const type of ["pointerdown", "keydown", "click", "input"]) addEventListener(type, noteInput, true);
+document.addEventListener("visibilitychange", noteVisibility);
+document.addEventListener("copy", noteCopy);
 document.addEventListener("submit", send);
 document.addEventListener("input", changed);
 document.addEventListener("pointerdown", press);

@@ -1,4 +1,3 @@
-
 import pytest
 
 from studies.models import Bonus, Demographics, Feedback, Item, Trial
