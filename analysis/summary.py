@@ -49,7 +49,6 @@ class Results(Findings):
     compared: list[Prediction] | None = None
     transfers: list[Transfer] | None = None
     power_curve: list[PowerPoint] | None = None
-    data_hash: str
     settings: Settings
     versions: dict[str, str]
 
@@ -75,7 +74,6 @@ def results_of(analysis: Analysis, context: StudyContext | None = None, findings
     return Results(
         **dict(findings),
         not_trained=analysis.not_trained,
-        data_hash=trials.digest,
         settings=settings,
         versions=analysis.versions,
         **{name: value for name, value in found.items() if name in Results.model_fields},

@@ -116,8 +116,8 @@ def null_tests(layout: Layout, nuisance: Nuisance, seed: int, **sizes: int) -> I
         differences += [("trend", each) for each in found.trends]
     for kind, each in differences:
         yield kind, each.outcome, each.p_value, each.on_these_items.p_value
-    # A rating is of these items alone, so it truly differs between arms if they do.
-    if not (nuisance.item_effects or layout.own_items):
+    # A rating follows the person's last trial in an arm, so it truly differs if those items or their forerunners do.
+    if not (nuisance.item_effects or nuisance.carry_over or layout.own_items):
         for each in (*found.scales[0].effects, *found.scales[0].factor_effects):
             yield "scale", "scale", each.p_value, each.p_value
 

@@ -139,7 +139,7 @@ def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None 
     counters = {each.kind: count(1) for each in exhibits}
     page = _template().render(
         context=context,
-        data_hash=analysis.trials.digest,
+        data_hash=sources.findings.data_hash,
         opening=opening(sources),
         parts=parts,
         numbers={each.name: next(counters[each.kind]) for each in exhibits},

@@ -82,8 +82,8 @@ def compare_arms(trials: Trials, settings: Settings, context: StudyContext) -> C
 
 def comparison_of(design: Design) -> Comparison:
     context, arms = design.context, design.arms
-    baseline = _default_baseline(design) if context.baseline_arm is None else context.baseline_arm
-    primary, notes = _primary_outcome(design)
+    baseline = baseline_arm(design)
+    primary, notes = primary_outcome(design)
     effects: list[Effect] = []
     factor_effects: list[FactorEffect] = []
     first_block: list[Effect] = []
@@ -162,7 +162,8 @@ class Pairs:
         return found
 
 
-def _primary_outcome(design: Design) -> tuple[Outcome, list[str]]:
+def primary_outcome(design: Design) -> tuple[Outcome, list[str]]:
+    """With a note, if the chosen outcome had to give way."""
     own, stated = OWN_OUTCOME[design.trials.format], design.context.primary_outcome
     chosen = stated or (design.settings.objective if design.trials.format == "slider" else own)
     if sum(design.defines(chosen, arm) for arm in design.arms) >= min(2, len(design.arms)):
@@ -171,8 +172,10 @@ def _primary_outcome(design: Design) -> tuple[Outcome, list[str]]:
     return own, [f"The primary outcome is {OUTCOMES[own].name}, since {OUTCOMES[chosen].name} is not defined {where}."]
 
 
-def _default_baseline(design: Design) -> str:
-    """An arm that is called the baseline, or else the first that shows the advice as it is."""
+def baseline_arm(design: Design) -> str:
+    """The chosen arm, or else one that is called the baseline, or else the first that shows the advice as it is."""
+    if design.context.baseline_arm is not None:
+        return design.context.baseline_arm
     trials = design.trials
 
     def is_altered(arm: str) -> bool:

@@ -1,9 +1,12 @@
 """Everything that the trials say without a model. results.json and the report both start from this."""
 
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
 from analysis.data.formats import Format
 from analysis.records.context import Outcome
 from analysis.records.fitted import Record
-from analysis.stats.arms import Comparison, comparison_of
+from analysis.stats.arms import Comparison, baseline_arm, comparison_of, primary_outcome
 from analysis.stats.comparing.design import Design
 from analysis.stats.measures import Observed, observed_in
 from analysis.stats.scales import Scale, scales
@@ -29,23 +32,35 @@ class Findings(Record):
     trends: list[Trend] = []
     scales: list[Scale] = []
     subgroups: list[Subgroups] = []
+    data_hash: str
 
 
 def findings_of(design: Design) -> Findings:
-    trials, comparison = design.trials, comparison_of(design)
+    trials = design.trials
+    # On a large table the comparison is half of the work. numpy and polars let the rest go on beside it.
+    with ThreadPoolExecutor(1) as beside:
+        described = beside.submit(_described, design)
+        comparison = comparison_of(design)
     if problem := subgroup_problem(trials, design.settings.by):
         comparison = comparison.model_copy(update={"notes": [*comparison.notes, problem]})
-    followed = dict.fromkeys([comparison.primary_outcome, *FOLLOWED_OVER_TRIALS[trials.format]])
-    arms = arms_of(design, design.arms)
     return Findings(
+        **described.result(),
         format=trials.format,
         participants=trials.participants,
         trials=len(trials),
         left_out=dict(trials.left_out),
-        observed=arms[0].observed if len(arms) == 1 else observed_in(design.scores),
-        arms=arms,
         comparison=comparison,
-        trends=trends(design, followed, comparison.baseline_arm),
         scales=scales(design, comparison.baseline_arm),
         subgroups=subgroups(design, comparison),
     )
+
+
+def _described(design: Design) -> dict[str, Any]:
+    arms = arms_of(design, design.arms)
+    followed = dict.fromkeys([primary_outcome(design)[0], *FOLLOWED_OVER_TRIALS[design.trials.format]])
+    return {
+        "observed": arms[0].observed if len(arms) == 1 else observed_in(design.scores),
+        "arms": arms,
+        "trends": trends(design, followed, baseline_arm(design)),
+        "data_hash": design.trials.digest,
+    }

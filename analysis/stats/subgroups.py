@@ -55,9 +55,9 @@ class Subgroups(Record):
 def subgroup_problem(trials: Trials, column: str | None) -> str | None:
     """Why the results cannot be given by this column, if they cannot."""
     table = trials.table
-    ours = [name for name in OUR_COLUMNS if name in table and table[name].n_unique() > 1]
     if column is None or (column in (*OUR_COLUMNS, *trials.other_columns) and column in table):
         return None
+    ours = [name for name in OUR_COLUMNS if name in table and table[name].n_unique() > 1]
     names = ", ".join(map(repr, [*trials.other_columns, *ours][:30])) or "none"
     return f"There is no column {column!r} to report subgroups by. The columns that could be used are: {names}."
 

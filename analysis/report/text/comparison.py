@@ -142,12 +142,12 @@ def _interaction(effect: FactorEffect) -> str:
 
 def _carry_over(comparison: Comparison) -> list[str]:
     """An arm's effect may last into the next block. First blocks are free of that, so they should tell one story."""
-    whole = {each.arm: each.on_these_items for each in comparison.of(comparison.primary_outcome) if each.within_people}
+    whole = {each.arm: each.estimate for each in comparison.of(comparison.primary_outcome) if each.within_people}
     apart = []
     for first in comparison.first_block:
-        low, high, both = first.on_these_items.low, first.on_these_items.high, whole.get(first.arm)
-        if low is not None and high is not None and both and both.low is not None and both.high is not None:
-            apart += [in_quotes(first.arm)] if low > both.high or high < both.low else []
+        low, high, estimate = first.on_these_items.low, first.on_these_items.high, whole.get(first.arm)
+        if low is not None and high is not None and estimate is not None and not low <= estimate <= high:
+            apart.append(in_quotes(first.arm))
     warning = (
         f"People's first blocks alone give another answer for {listed(apart)}, so an arm may carry over into the next."
     )

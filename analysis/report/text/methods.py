@@ -144,6 +144,11 @@ def _comparison(sources: Sources) -> str:
             "Within participants, each one's own level was held fixed, and the test for these items was a t test "
             f"clustered by participant. Where the design allowed, we adjusted for position in the sitting{carry_over}."
         )
+    if comparison.first_block:
+        sentences.append(
+            "That assumes that no arm's effect lasted into the next block, so the primary comparison was repeated "
+            "between participants, on the first arm that each met."
+        )
     if comparison.factor_effects:
         sentences.append(
             "Main effects and interactions were contrasts of the arms, weighted equally, against the baseline arm's "
