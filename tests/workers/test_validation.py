@@ -174,3 +174,16 @@ def test_the_verdict_waits_for_the_planned_size_and_every_route_gives_the_same_o
     assert (results["verdict"], results["recommended_policy"]["kind"]) == ("no_evidence", "identity")
     assert all("did not confirm a gain" in page and "predicted to help" not in page for page in pages)
     assert parse_policy(json.loads(client.get(f"{files}candidate.json").content)) == tested
+
+
+@pytest.mark.slow
+def test_a_validation_shows_advice_as_the_model_saw_it_and_its_arms_differ_in_nothing_else(source):
+    source.arms.update(display="frequency", advice_source="expert", is_baseline=False)
+    source.arms.create(name="alone", timing="never", is_baseline=True)
+    Study.objects.filter(pk=source.pk).update(protocol=source.protocol | {"conditions_vary": "by_trial"})
+    source.optimisation.result.job.study.refresh_from_db()
+    validation = create_validation(source.optimisation, "second", 10)
+    assert set(validation.arms.values_list("timing", "display", "advice_source")) == {("after", "frequency", "expert")}
+    assert validation_plan(validation) is not None
+    validation.arms.filter(is_baseline=False).update(display="bar")
+    assert validation_plan(validation) is None

@@ -9,8 +9,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
+from analysis.data.formats import OUR_COLUMNS
 from analysis.policies.kinds import parse_policy
+from analysis.stats import subgroups
 from studies.admin.page import FormPage, StudyPage
+from studies.services.data.trial_frames import TrialFrames
 from studies.services.design.editing import update_study
 from workers.admin.finding import finding
 from workers.admin.key_figures import arm_table, key_figures
@@ -41,6 +44,8 @@ class ResultsPage(FormPage):
     def make_form(self, *sent: Any) -> forms.Form:
         initial = dict(study_settings(self.study)) | {"retrain_every": self.study.retrain_every}
         form = SettingsForm(*sent, initial=initial)
+        added = TrialFrames(self.study).added_columns(restricted=False)
+        form.offer_subgroups([*(each.name for each in added if each.name not in OUR_COLUMNS), *subgroups.KNOWN_COLUMNS])
         if not self.fits_policy:
             form.hide_model_settings()
         form.fields["randomised"].help_text += " For imported trials: HACAL knows this of its own."

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any, get_args
 
 from django import forms
@@ -31,6 +32,13 @@ class SettingsForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = {name: field_for(setting) for name, setting in Settings.model_fields.items()} | self.fields
+
+    def offer_subgroups(self, columns: Iterable[str]) -> None:
+        names = dict.fromkeys(filter(None, [*columns, self.initial.get("by")]))
+        self.fields["by"].widget = forms.Select(
+            choices=[("", "Blocks and item groups"), *((name, name) for name in names)]
+        )
+        self.fields["by"].label = "Subgroups by"
 
     def hide_model_settings(self) -> None:
         """They keep their values."""
