@@ -33,7 +33,7 @@ LAYOUTS = {
     "by block": Layout(varies="by_block"),
     "by trial": Layout(varies="by_trial"),
     "2 x 2": Layout((2, 2)),
-    "2 x 3, mixed": Layout((2, 3), "by_block", mixed=True),
+    "2 x 2, mixed": Layout((2, 2), "by_block", mixed=True),
     "choices": Layout(answer_format="choice"),
     "estimates": Layout(answer_format="estimate"),
 }

@@ -86,8 +86,7 @@ class Group:
         return self.number(score, estimate(self.values(score), self.clusters))
 
     def number(self, score: str, estimate: Estimate) -> Number:
-        typical = measures.mean(self.design.scores["robust_error_after"]) if "error" in score else None
-        return number_of(score, estimate, typical)
+        return number_of(score, estimate, self.design.typical_error)
 
     def by_arm(self, baseline: str) -> list["Group"]:
         """The baseline arm comes first."""

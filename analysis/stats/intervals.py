@@ -108,20 +108,23 @@ class Clusters:
         """The error for new people on new items."""
         return self.adding_items(self.over_people(influence), influence)
 
-    def adding_items(self, over_people: Error, influence: Floats) -> Error:
-        over_items = _clustered(influence, self.item, self.effective_items)
+    def adding_items(self, over_people: Error, influence: Floats, items: float | None = None) -> Error:
+        """`items` is how many the estimate effectively rests on, if that is fewer than there are."""
+        over_items = _clustered(influence, self.item, items or self.effective_items)
         # The noise of single trials is in both sums, so it is taken out once.
         twice = min(_sum_of_squares(influence, self.pair), over_people.variance, over_items.variance)
         variance = over_people.variance + over_items.variance
         return Error.of_parts(variance if math.isinf(variance) else variance - twice, over_people, over_items)
 
-    def with_unlucky_items(self, count: int, estimate: float, if_flipped: float, error: Error) -> tuple[float, Error]:
+    def with_unlucky_items(
+        self, count: int, estimate: float, if_flipped: float, error: Error, items: float | None = None
+    ) -> tuple[float, Error]:
         """The estimate and its error, had the sample held this many more items whose labels went the other way.
 
         A few items on which sure advice is wrong carry most of a bold policy's cost. A small sample often has none,
         and then looks both better and steadier than it is. This is the remedy of Agresti and Coull (1998) for shares.
         """
-        each = (if_flipped - estimate) / (self.effective_items + count)
+        each = (if_flipped - estimate) / ((items or self.effective_items) + count)
         # The factor of 2 takes such items to vary about as much as they differ from the rest.
         return estimate + count * each, Error(error.variance + 2 * count * each**2, error.freedom)
 

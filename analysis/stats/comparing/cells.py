@@ -9,21 +9,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis.data.scale import Floats, Integers
-from analysis.stats.intervals import Clusters
+from analysis.stats.intervals import Clusters, Error
 
 MOST_SHARES = 30
+FEW_ITEMS = 8
 
 
 @dataclass(frozen=True)
 class Cells:
     cell: Integers  # of each trial: its place in an array of this shape
+    group: Integers
     shape: tuple[int, int]  # people, groups
     clusters: Clusters
     kept: Integers | None = None  # which of the sample's trials these are; None for all
 
     def where(self, keep: NDArray[np.bool_]) -> Self:
         kept = np.flatnonzero(keep)
-        return type(self)(self.cell.take(kept), self.shape, self.clusters.of_rows(kept), kept)
+        return type(self)(self.cell.take(kept), self.group.take(kept), self.shape, self.clusters.of_rows(kept), kept)
 
     def of(self, values: NDArray) -> NDArray:
         """These trials' values, from those of the whole sample."""
@@ -35,7 +37,20 @@ class Cells:
 
     @cached_property
     def item_counts(self) -> Integers:
-        return np.bincount(self.clusters.item)
+        """Shape (items, groups)."""
+        item, groups = self.clusters.item, self.shape[1]
+        return np.bincount(item * groups + self.group, minlength=(item.max() + 1) * groups).reshape(-1, groups)
+
+    def effective_items(self, contrast: Floats) -> Floats:
+        """Kish's count of the items in each group that the contrast uses."""
+        counts = self.item_counts[:, contrast != 0].astype(float)
+        return counts.sum(axis=0) ** 2 / np.square(counts).sum(axis=0)
+
+    def over_both(self, over_people: Error, influence: Floats, items: float) -> Error:
+        """The error for new people on new items."""
+        error = self.clusters.adding_items(over_people, influence, items)
+        # A handful of items often look alike by luck, and Satterthwaite's rule would then credit them with certainty.
+        return Error(error.variance, min(error.freedom, max(items - 1, 1))) if items < FEW_ITEMS else error
 
     def means(self, values: Floats) -> Floats:
         """Shape (people, groups), with NaN for an empty cell."""
@@ -52,7 +67,7 @@ class Cells:
         """Takes out how far these items' values lie from their group's mean."""
         if which is None or not which.any():
             return values
-        item, counts = self.clusters.item, self.item_counts
+        item, counts = self.clusters.item, self.item_counts.sum(axis=1)
         sums = np.bincount(item, self.residuals(values, self.means(values), within=False))
         return values - (sums * which[: len(counts)] / np.maximum(counts, 1)).take(item)
 

@@ -87,6 +87,15 @@ class Design:
         """The arm that the others are compared with: the baseline, or else the first that defines the outcome."""
         return next((arm for arm in (baseline, *self.arms) if self.defines(outcome, arm)), None)
 
+    @cached_property
+    def typical_error(self) -> float | None:
+        """Of estimates."""
+        return measures.mean(self.scores["robust_error_after"])
+
+    @cached_property
+    def items_are_named(self) -> bool:
+        return self.trials.items_are_named
+
     def people_in(self, rows: Integers) -> int:
         return int(np.count_nonzero(np.bincount(self.trials.person[rows])))
 
@@ -97,8 +106,13 @@ class Design:
             arms_each[self.trials.person[rows]] += 1
         if not len(arms_each) or (arms_each > 1).mean() < LEAST_SHARE_WITHIN:
             return "between"
-        # Blocks are long runs of one arm. If each arm has one run, even a short one is a block.
-        runs = len(arms_each) + (self._changes_arm).sum()
+        if (self.trials.table["block"] != "").all():
+            arms_in_block = self.trials.table.group_by("participant", "task", "block").agg(pl.col("arm").n_unique())[
+                "arm"
+            ]
+            return "by_block" if (arms_in_block == 1).all() else "by_trial"
+        # Unnamed blocks are long runs of one arm. If each arm has one run, even a short one is a block.
+        runs = len(arms_each) + self._changes_arm.sum()
         return "by_block" if runs <= max(1.25 * arms_each.sum(), len(self.trials) / 4) else "by_trial"
 
     @cached_property

@@ -19,7 +19,7 @@ from analysis.stats.comparing.outcomes import OUTCOMES, Measure
 from analysis.stats.comparing.people import over_people
 from analysis.stats.comparing.permutation import PERMUTATIONS
 from analysis.stats.comparing.records import Found, Test
-from analysis.stats.comparing.regression import fit_contrast, order_terms
+from analysis.stats.comparing.regression import Fit, fit_contrast, order_terms
 
 SECOND_LESS_FIRST = np.array([-1.0, 1.0])
 # An item's own mean is taken out once it has this many trials for each group. A mean of fewer is mostly noise.
@@ -90,17 +90,14 @@ class Sample:
                 found.append(None)
                 continue
             these_items, error = over_people(fit, means, controls, self.design.settings.seed, self.permutations)
-            # What is left is how each item's own effect differs from the mean effect, and noise.
-            residuals = cells.residuals(adjusted, means, within=fit.within)
-            if self._task is not None:
-                task = cells.of(self._task)
-                residuals -= (np.bincount(task, residuals) / np.maximum(np.bincount(task), 1)).take(task)
-            residuals *= (fit.weights / np.maximum(cells.counts, 1)).take(cells.cell)
-            error = cells.clusters.adding_items(error, residuals)
+            # The group with the fewest items limits what is known. Unnamed items cannot be counted without advice.
+            counts = cells.effective_items(contrast)
+            items = float(counts.min() if self.design.items_are_named else counts.max())
+            error = cells.over_both(error, self._influence(cells, adjusted, means, fit), items)
             readings = [(fit.estimate, error)]
             if if_flipped is not None:
                 flipped = float(np.nansum(fit.weights * if_flipped))
-                readings.append(cells.clusters.with_unlucky_items(1, fit.estimate, flipped, error))
+                readings.append(cells.clusters.with_unlucky_items(1, fit.estimate, flipped, error, items))
             found.append(
                 Contrast(
                     estimate=fit.estimate,
@@ -108,13 +105,21 @@ class Sample:
                     these_items=these_items,
                     people=fit.counted.sum(axis=0).tolist(),
                     participants=int(fit.counted.any(axis=1).sum()),
-                    items=int(np.count_nonzero(cells.item_counts)),
+                    items=int(np.count_nonzero(cells.item_counts.sum(axis=1))),
                     within_people=fit.within,
                     adjusted_for_order=fit.order_adjusted,
                     adjusted_for_first_answers=measure.first in covariates or measure.both in covariates,
                 )
             )
         return found
+
+    def _influence(self, cells: Cells, adjusted: Floats, means: Floats, fit: Fit) -> Floats:
+        """Each trial's share in the error: how its item's own effect differs from the mean effect, and noise."""
+        residuals = cells.residuals(adjusted, means, within=fit.within)
+        if self._task is not None:
+            task = cells.of(self._task)
+            residuals -= (np.bincount(task, residuals) / np.maximum(np.bincount(task), 1)).take(task)
+        return residuals * (fit.weights / np.maximum(cells.counts, 1)).take(cells.cell)
 
     def _covariates(self, measure: Measure, cells: Cells) -> dict[str, Floats]:
         """Those that no arm can have affected, and that every trial has."""
@@ -138,7 +143,7 @@ class Sample:
         clusters = self.design.clusters.of_rows(self.rows)
         number = np.cumsum(np.bincount(clusters.person) > 0) - 1
         cell = number.take(clusters.person) * self.groups + self.group
-        return Cells(cell, (int(number[-1]) + 1, self.groups), clusters)
+        return Cells(cell, self.group, (int(number[-1]) + 1, self.groups), clusters)
 
     @cached_property
     def _task(self) -> Integers | None:
@@ -180,14 +185,14 @@ class Sample:
 
         Only then is it luck which items a person met, and right to adjust for them. Otherwise they are the treatment.
         """
-        if not (self.design.trials.items_are_named and self.design.alike_in(ITEM_GROUP, self.arms)):
+        if not (self.design.items_are_named and self.design.alike_in(ITEM_GROUP, self.arms)):
             return None
-        item = self._cells.clusters.item
-        counts = np.bincount(item * self.groups + self.group, minlength=(item.max() + 1) * self.groups)
-        trials, in_all = counts.reshape(-1, self.groups).sum(axis=1), counts.reshape(-1, self.groups).min(axis=1) > 0
+        trials, in_all = self._cells.item_counts.sum(axis=1), self._cells.item_counts.min(axis=1) > 0
         common = trials >= TRIALS_FOR_ITEM_MEAN * self.groups
         return (
-            common if trials[in_all].sum() >= LEAST_SHARE_ON_SHARED_ITEMS * len(item) and in_all[common].all() else None
+            common
+            if trials[in_all].sum() >= LEAST_SHARE_ON_SHARED_ITEMS * len(self.rows) and in_all[common].all()
+            else None
         )
 
     @cached_property
