@@ -31,7 +31,7 @@ def test_a_study_of_conditions_is_described_compared_and_shown_alike_on_its_page
     assert (comparison["conditions_vary"], comparison["randomised"]) == ("by_block", True)
     assert [arm["observed"]["switch_rate"] is None for arm in result.summary["arms"]] == [True, False]
     assert "whose display gave no number" in result.summary["not_trained"]
-    for words in ("Advice: Never.", "Stated source: An expert.", "Feedback: After each trial.", "from block to block"):
+    for words in ("Advice: never.", "Stated source: an expert.", "Feedback: after each trial.", "from block to block"):
         assert words in report
     page = admin_client.get(reverse("lab:results", args=[study.slug]))
     assert "within people with “alone”" in page.context["compared"] and page.context["compared"] in report

@@ -4,9 +4,9 @@ import textwrap
 from typing import Any
 
 from analysis.records import context
-from analysis.report.numbers import counted, listed
+from analysis.report.numbers import listed
 from studies.models import Arm, Study
-from studies.models.conditions import FeedbackTiming
+from studies.models.conditions import FeedbackTiming, Timing
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.plan import Block
 from studies.protocol.spec import parse_protocol
@@ -18,8 +18,8 @@ PRESENTATION_FIELDS = [
     for name in ARM_FIELDS
     if name not in ("name", "weight", "is_baseline", "levels", "policy", "noise", "explores")
 ]
-# These are described even where they are as usual. The report itself describes noise, from the trials.
-ALWAYS_DESCRIBED, NEVER_DESCRIBED = ("Advice", "Confidence shown", "Stated source"), ("Noise",)
+ALWAYS_DESCRIBED = ("Advice", "Confidence shown")
+STAFFS_OWN_WORDS = ("Also told", "Items", "Advice column")
 LONGEST_TEXT = 200
 VARIED = {
     "between": "Each participant was in one arm.",
@@ -33,64 +33,93 @@ def presentation(arm: Arm) -> dict[str, Any]:
 
 
 def conditions_of(pool: list[Study]) -> dict[str, context.Condition]:
-    """By the arm's name. Imported arms have none, and neither does a name that means two things in the pool."""
-    arms = Arm.objects.filter(study__in=pool, policy__isnull=False).select_related("study")
+    """By the arm's name. Imported arms have none. A name that means two things in the pool is not described."""
+    arms = _arms(pool)
+    differing = _aspects(arms)[1]
     found: dict[str, list[context.Condition]] = {}
     for arm in arms:
-        found.setdefault(arm.name, []).append(_condition(arm))
+        found.setdefault(arm.name, []).append(_condition(arm, differing))
     return {
-        name: each[0]
-        if all(other == each[0] for other in each)
-        else context.Condition(feedback=any(c.feedback for c in each))
-        for name, each in found.items()
+        name: first
+        if all(each == first for each in rest)
+        else context.Condition(feedback=any(each.feedback for each in (first, *rest)))
+        for name, (first, *rest) in found.items()
     }
 
 
-def design_of(study: Study) -> str:
-    """The blocks, and how the arms varied. Empty for a study that only holds imported trials."""
-    arms = study.arms.filter(policy__isnull=False).count()
-    if not arms:
+def design_of(study: Study, pool: list[Study]) -> str:
+    """The blocks, how the arms varied, and what they share. Empty for a study that only holds imported trials."""
+    arms = _arms(pool)
+    own = [arm for arm in arms if arm.study == study]
+    if not own:
         return ""
     protocol = parse_protocol(study.protocol)
-    sentences = [VARIED[protocol.conditions_vary]] if arms > 1 else []
+    sentences = [VARIED[protocol.conditions_vary]] if len(own) > 1 else []
     if protocol.conditions_vary != "between" and protocol.between_factors:
         sentences.append(f"They kept one level of {listed(protocol.between_factors)} throughout.")
     blocks = list(map(_block, protocol.blocks))
     if len(blocks) > 1:
-        sentences.append(f"There were {counted(len(blocks), 'block')} of trials: {'; '.join(blocks)}.")
+        sentences.append(f"There were {len(blocks)} blocks of trials: {listed(blocks)}.")
     elif protocol.blocks[0].feedback not in ("", FeedbackTiming.NONE):
         sentences.append(f"Everyone had feedback after each {protocol.blocks[0].feedback}.")
+    shared = _aspects(arms)[0]
+    if study.answer_format != "slider":
+        # The advice may have had no confidence to show.
+        shared.pop("Confidence shown", None)
+    if shared:
+        lead = "The arms shared these settings, where they apply." if len(own) > 1 else "The settings were these."
+        sentences.append(f"{lead} {_in_words(shared)}")
     return " ".join(sentences)
 
 
-def _condition(arm: Arm) -> context.Condition:
-    condition, usual = Condition.of(arm, arm.study), Arm(study=arm.study, states_accuracy=False)
-    as_usual = Condition.of(usual, arm.study).describe()
-    aspects = [
-        f"{aspect}: {textwrap.shorten(words, LONGEST_TEXT, placeholder='…').rstrip('.')}."
-        for aspect, words in condition.describe().items()
-        if aspect not in NEVER_DESCRIBED and (aspect in ALWAYS_DESCRIBED or words != as_usual.get(aspect))
-    ]
+def _arms(pool: list[Study]) -> list[Arm]:
+    return list(Arm.objects.filter(study__in=pool, policy__isnull=False).select_related("study"))
+
+
+def _aspects(arms: list[Arm]) -> tuple[dict[str, str], set[str]]:
+    """What the arms share that is worth saying, and the names of the aspects in which they differ."""
+    values: dict[str, set[str]] = {}
+    for arm in arms:
+        for aspect, words in Condition.of(arm, arm.study).describe().items():
+            values.setdefault(aspect, set()).add(words)
+    usual = Condition("", timing=Timing.AFTER.value).describe()
+    shared = {aspect: min(words) for aspect, words in values.items() if len(words) == 1}
+    told = {
+        aspect: words for aspect, words in shared.items() if aspect in ALWAYS_DESCRIBED or words != usual.get(aspect)
+    }
+    return told, values.keys() - shared.keys()
+
+
+def _in_words(aspects: dict[str, str]) -> str:
+    def sentence(aspect: str, words: str) -> str:
+        short = textwrap.shorten(words, LONGEST_TEXT, placeholder="…")
+        if aspect in STAFFS_OWN_WORDS:
+            return f"{aspect}: {short.rstrip('.')}."
+        return f"{aspect}: {short[:1].lower()}{short[1:]}."
+
+    # The report describes noise itself, from the trials.
+    return " ".join(sentence(aspect, words) for aspect, words in aspects.items() if aspect != "Noise")
+
+
+def _condition(arm: Arm, differing: set[str]) -> context.Condition:
+    described = Condition.of(arm, arm.study).describe()
     # Empty for a plain arm, so that it can be pooled with imported trials.
     plain = presentation(Arm())
     unusual = {name: value for name, value in presentation(arm).items() if value != plain[name]}
-    # Training without advice is the same in every arm, so its feedback lets no arm affect a first answer.
-    blocks = [
-        block for block in parse_protocol(arm.study.protocol).blocks if block.gives_advice or not block.is_training
-    ]
+    # Training without advice is the same in every arm, so its own feedback lets no arm affect a first answer.
+    blocks = [each for each in parse_protocol(arm.study.protocol).blocks if each.gives_advice or not each.is_training]
     return context.Condition(
-        description=" ".join(aspects),
+        description=_in_words({aspect: words for aspect, words in described.items() if aspect in differing}),
         adviser=arm.advice_column,
         presentation=repr(unusual) if unusual else "",
-        feedback=arm.feedback != FeedbackTiming.NONE
-        or any(block.feedback not in ("", FeedbackTiming.NONE) for block in blocks),
+        feedback=bool({arm.feedback, *(block.feedback for block in blocks)} - {"", FeedbackTiming.NONE.value}),
     )
 
 
 def _block(block: Block) -> str:
     traits = [
-        "for training, and not analysed" if block.is_training else "",
+        "training, not analysed" if block.is_training else "",
         "" if block.gives_advice else "without advice",
         {"": "", "none": "without feedback"}.get(block.feedback, f"with feedback after each {block.feedback}"),
     ]
-    return ", ".join(filter(None, [f"“{block.name}”", *traits]))
+    return f"“{block.name}”" + (f" ({', '.join(filter(None, traits))})" if any(traits) else "")

@@ -33,7 +33,7 @@ def study_context(study: Study) -> StudyContext:
             "baseline_arm": study.arms.filter(is_baseline=True).values_list("name", flat=True).first(),
             "primary_outcome": study.primary_outcome,
             "primary_scope": study.primary_scope,
-            "design": design_of(study),
+            "design": design_of(study, pool),
             "conditions": conditions_of(pool),
             "restricted_columns": [
                 column.name

@@ -45,7 +45,7 @@ def _course(arm: Group) -> str:
 
 
 def _display(arm: Group) -> str:
-    if not measures.mean(arm.scores["advice_rate"]):
+    if not (measures.mean(arm.scores["advice_rate"]) and arm.scores.calibration("shown")):
         return ""
     displays = _values(arm, "display")
     if shown := [DISPLAYS[name] for name in displays if name in DISPLAYS]:

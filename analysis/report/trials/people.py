@@ -57,7 +57,7 @@ def participant_flow(sources: Sources) -> Table:
     fates = ["Assigned", "Completed", "Dropped out", "Dropout", "Excluded", "Withdrawn", "Failed the check"]
     note = "Every finished trial is analysed, from finishers or not, unless its person is excluded or withdrew."
     if sources.comparison.conditions_vary != "between":
-        note += " People meet several arms. Their fate stands under the first, and they are analysed in each."
+        note += " People meet several arms. They are analysed in each, and their fate stands under the first."
     headings = ["Arm", *fates, "Analysed", "Trials"]
     if not any(flow.failed_check for flow in flows.values()):
         place = headings.index("Failed the check")

@@ -34,7 +34,7 @@ def trends_found(sources: Sources) -> str | None:
     ]
     names = list(dict.fromkeys(OUTCOME_NAMES[trend.outcome] for trend in trends))
     if not sentences:
-        return f"There was no clear trend over trials in {' or '.join(names)}."
+        return f"There was no clear trend over trials in {listed(names, 'or')}."
     return " ".join([*sentences, "Trends are exploratory."])
 
 
