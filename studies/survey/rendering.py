@@ -31,15 +31,22 @@ BLANK_FORM = {"action": "", "step": 0, "sent": {}, "errors": {}}
 
 
 class TranslateOnce(NodeTransformer):
-    """Replaces each `_("...")` in a parsed template with its translation, which then costs no more than fixed text."""
+    """Fills in each `_("...")` and `language.NAME` of a parsed template, which then cost no more than fixed text."""
 
     def __init__(self, language: Language) -> None:
-        self.catalogue = language.catalogue
+        self.language = language
+
+    def visit_Getattr(self, node: nodes.Getattr) -> nodes.Node:
+        match node:
+            case nodes.Getattr(node=nodes.Name(name="language"), attr=name):
+                return nodes.Const(getattr(self.language, name), lineno=node.lineno, environment=node.environment)
+        return self.generic_visit(node)
 
     def visit_Call(self, node: nodes.Call) -> nodes.Node:
         match node:
             case nodes.Call(node=nodes.Name(name="_"), args=[nodes.Const(value=str(text))], kwargs=[]):
-                return nodes.Const(self.catalogue.get(text, text), lineno=node.lineno, environment=node.environment)
+                translation = self.language.catalogue.get(text, text)
+                return nodes.Const(translation, lineno=node.lineno, environment=node.environment)
         return self.generic_visit(node)
 
 
