@@ -12,7 +12,8 @@ import polars as pl
 from analysis.tables.cells import unguard
 from analysis.tables.sheet import plain
 
-NOT_GIVEN = ("", "na", "n/a", "#n/a", "<na>", "nan", "null", ".")
+EXCEL_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
+NOT_GIVEN = ("", "na", "n/a", "<na>", "nan", "null", ".", *EXCEL_ERRORS)
 NOT_YET_KNOWN = ("?", "unknown", "pending", "tbd")
 # Numbers in which a comma, or a point, could mark either thousands or decimals.
 COMMA_IN_DOUBT, POINT_IN_DOUBT = r"^[+-]?[1-9]\d{0,2},\d{3}$", r"^[+-]?[1-9]\d{0,2}\.\d{3}$"
@@ -97,8 +98,10 @@ def spelling(text: str) -> str:
 
 
 def value_key(text: str) -> str:
-    """What two spellings of one value share: `UK` and `uk `, or `1.0` and `1`. Punctuation and leading zeros count."""
-    text = unicodedata.normalize("NFC", text).strip().replace("\N{MINUS SIGN}", "-")
+    """What two spellings of one value share: `UK` and `uk `, or `1.0` and `1`. Leading zeros count, and so does all
+    punctuation but a final full stop.
+    """
+    text = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-").removesuffix(".")
     if PLAIN_NUMBER.fullmatch(text) and any(map(str.isdigit, text)):
         return repr(float(text.replace(",", ".")) + 0)
     return " ".join(text.casefold().split())
@@ -117,9 +120,10 @@ def decimal_mark(columns: Iterable[pl.Series]) -> str:
 
 
 def _without_spacing(cells: pl.Series) -> pl.Series:
-    """Without a currency's sign or a percent sign, and without spaces or apostrophes between thousands."""
+    """Without a currency's sign, a percent sign, or spacing between thousands. An accountant's (5) becomes -5."""
     text = cells.str.normalize("NFKC").str.replace("\N{MINUS SIGN}", "-", literal=True).str.strip_chars()
     text = text.str.replace(r"^([+-]?)\p{Sc}\s*([+-]?[\d.,])", "$1$2").str.replace(r"(\d)\s*[\p{Sc}%]$", "$1")
+    text = text.str.replace(r"^\(\p{Sc}?([\d.,' ]+)\)$", "-$1")
     spaced = text.str.contains(r"^[+-]?\d{1,3}([ '\u2019]\d{3})+([.,]\d+)?$").fill_null(False)
     return text.str.replace_all(r"[ '\u2019]", "").zip_with(spaced, text)
 

@@ -106,10 +106,15 @@ def trials_of(sheet: Sheet, options: ReadOptions) -> Trials:
     table.remedies += layout.help_with_optional_columns(table)
     table.checked()
     table.frame = with_other_columns(table)
+    layout.mend_arm_names(table)
     _check_positions(table)
     frame, incomplete = complete_rows(table, answer_format, options.drop_incomplete)
-    frame = frame.with_columns(pl.col("response_1_ms", "response_2_ms").round())
-    return Trials.of(answers.convert(table, frame, options), left_out=left_out | incomplete)
+    frame = answers.convert(table, frame, options)
+    # The cells of a large table take as much memory as its trials will.
+    del sheet, table
+    return Trials.of(
+        frame.with_columns(pl.col("response_1_ms", "response_2_ms").round()), left_out=left_out | incomplete
+    )
 
 
 def _selected_rows(sheet: Sheet, answer_format: Format, options: ReadOptions) -> tuple[Table, dict[str, int]]:
@@ -126,7 +131,7 @@ def _selected_rows(sheet: Sheet, answer_format: Format, options: ReadOptions) ->
     keep, left_out = rows_meeting(sheet, options.where, options.renames)
     # Rows are numbered before any is left out, so that a trial has the same position whichever rows are read.
     row_order = None if "position" in table.found and table.cells("position").count() else _row_order(table)
-    if options.where:
+    if left_out:
         table = replace(table, sheet=sheet.where(keep))
     table.read(columns)
     if not table.problems and not table.frame["position"].count():

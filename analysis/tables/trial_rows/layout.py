@@ -8,7 +8,7 @@ import polars as pl
 
 from analysis.data.formats import ANSWER_SCHEMAS, ROLES, Format
 from analysis.errors import InputError
-from analysis.tables.columns import Column
+from analysis.tables.columns import Column, value_key
 from analysis.tables.demographics import DEMOGRAPHICS, YES_OR_NO
 from analysis.tables.reader import Table
 from analysis.tables.sheet import Sheet, plain
@@ -17,6 +17,7 @@ NAME_LENGTH = 200
 PARTICIPANT = Column("participant", required=True, allow_empty=True, max_length=NAME_LENGTH)
 TASK = Column("task", max_length=NAME_LENGTH)
 POSITION = Column("position", "whole number", range=(0, 2**31 - 1))
+STRAY_SHARE = 0.25
 LONGEST = {"block": 30, "timing": 20, "display": 20}
 TRUE_OR_FALSE = {spelling: int(meaning == "yes") for spelling, meaning in YES_OR_NO.items()}
 BEFORE_THE_ANSWERS = (PARTICIPANT, TASK, *(Column(name, max_length=NAME_LENGTH) for name in ("arm", "item")), POSITION)
@@ -27,7 +28,10 @@ AFTER_THE_ANSWERS = (
     *(Column(name, "number", range=(-10, 10)) for name in ("person_draw", "trial_draw")),
     *(Column(name, max_length=length, missing=("NA",)) for name, length in LONGEST.items()),
     Column("advice_requested", "choice", choices=TRUE_OR_FALSE),
-    *(Column(name, "number", range=(0, 2**31 - 1), grouped=True) for name in ("response_1_ms", "response_2_ms")),
+    *(
+        Column(name, "number", range=(0, 2**31 - 1), grouped=True, unit="ms")
+        for name in ("response_1_ms", "response_2_ms")
+    ),
     Column("trial_rating", "number"),
 )
 # The columns that only one format has.
@@ -64,6 +68,16 @@ def put_to_other_use(sheet: Sheet) -> set[str]:
 def is_our_export(table: Table) -> bool:
     """Its rows say for themselves what was shown, and their meaning is in no doubt."""
     return {"advice_seen", "timing", "display"} <= table.found.keys()
+
+
+def mend_arm_names(table: Table) -> None:
+    """A stray `Control.` is `control`. Names that are both common stay apart, as Ab and aB do in a factorial design."""
+    counts = dict(table.frame["arm"].drop_nulls().value_counts(sort=True).iter_rows())
+    usual: dict[str, str] = {}
+    commonest = {name: usual.setdefault(value_key(name), name) for name in counts}
+    strays = {name: other for name, other in commonest.items() if counts[name] < STRAY_SHARE * counts[other]}
+    if strays and not is_our_export(table):
+        table.frame = table.frame.with_columns(pl.col("arm").replace(strays))
 
 
 def is_wide(sheet: Sheet) -> bool:

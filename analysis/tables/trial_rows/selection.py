@@ -3,16 +3,19 @@
 import operator
 import re
 from collections.abc import Mapping, Sequence
+from math import isclose
 
 import polars as pl
 
 from analysis.errors import InputError
 from analysis.tables.cells import unguard
 from analysis.tables.columns import NOT_GIVEN, Column, parse, value_key
-from analysis.tables.sheet import Sheet, quoted
+from analysis.tables.sheet import Sheet, plain, quoted
 
 CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.*)", re.DOTALL)
 ORDERS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}
+SUMMARIES = ("total", "totals", "grandtotal", "sum", "mean", "average", "summe", "gesamt", "totale", "totaal")
+MOST_ROWS_OF_TOTALS = 3
 ISO_DATE = r"^\d{4}-\d\d-\d\d"
 
 
@@ -20,8 +23,9 @@ def rows_meeting(
     sheet: Sheet, conditions: Sequence[str], renames: Mapping[str, str]
 ) -> tuple[pl.Series, dict[str, int]]:
     """Which rows meet every condition, and how many each one left out of those that were left."""
-    keep = pl.repeat(True, sheet.cells.height, eager=True)
-    left_out: dict[str, int] = {}
+    totals = _rows_of_totals(sheet)
+    keep = pl.int_range(sheet.cells.height, eager=True) < sheet.cells.height - totals
+    left_out = {"totals below the table": totals} if totals else {}
     for condition in dict.fromkeys(conditions):
         if not (parts := CONDITION.fullmatch(condition)):
             raise InputError(f"{quoted(condition)} is not a condition for --where, such as arm=A, arm!=A or age>17.")
@@ -31,13 +35,35 @@ def rows_meeting(
         meets = ~meets if sign == "!=" else meets
         if not (keep & meets).any():
             values = ", ".join(map(quoted, cells.filter(keep).drop_nulls().unique(maintain_order=True).head(8)))
-            among = " of those that meet the conditions before it" if left_out else ""
+            among = " of those that meet the conditions before it" if condition != conditions[0] else ""
             raise InputError(
                 f"No row{among} has {quoted(condition)}. There, {quoted(name)} holds {values or 'nothing'}."
             )
         left_out[f"not {name}{sign}{value}"] = int((keep & ~meets).sum())
         keep &= meets
     return keep, left_out
+
+
+def _rows_of_totals(sheet: Sheet) -> int:
+    """How many of the last rows sum up those above. Among estimates, such a row would pass for a trial."""
+    height = above = sheet.cells.height
+    while above > 2 and _names_a_summary(sheet.cells.row(above - 1)) and height - above < MOST_ROWS_OF_TOTALS:
+        above -= 1
+    # A person could have such a name, so the first of these rows must also add up.
+    for place in range(sheet.cells.width) if above < height else ():
+        numbers = parse(sheet.column(place), Column("", "number", grouped=True)).values
+        rest, last = numbers.head(above).drop_nulls().to_numpy(), numbers[above]
+        if (
+            last
+            and len(set(rest)) > 1
+            and any(isclose(last, each, rel_tol=0.001) for each in (rest.sum(), rest.mean()))
+        ):
+            return height - above
+    return 0
+
+
+def _names_a_summary(cells: Sequence[str | None]) -> bool:
+    return plain(next((cell for cell in cells if cell and cell.strip()), "")) in SUMMARIES
 
 
 def _column(sheet: Sheet, name: str, renames: Mapping[str, str]) -> pl.Series:

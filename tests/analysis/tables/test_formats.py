@@ -31,7 +31,7 @@ def sides_and_confidences(rows, lowest=50, ones=0.5, right=0.7, seed=0):
 
 
 def test_choices_are_read_however_they_are_typed():
-    trials = read(f"{CHOICES}\na,B,b ,A,B\na,C,1.0,c,1\nb,?,A,A,A\n", drop_incomplete=True)
+    trials = read(f"{CHOICES}\na,B,b ,A,Ｂ.\na,C,1.0,c,1\nb,?,A,A,A\n", drop_incomplete=True)
     assert trials.format == "choice" and trials.left_out == {"no value in label": 1}
     assert trials.table.select("label", "choice_1", "advice_choice", "choice_2").rows() == [
         ("B", "B", "A", "B"),
@@ -94,6 +94,13 @@ def test_answers_that_are_all_at_the_ends_are_choices_with_no_confidence():
 def test_estimates_are_read_with_the_marks_that_their_table_uses(separator, cells):
     trials = read(ESTIMATES.replace(",", separator) + "\n" + separator.join(["a", *cells]))
     assert trials.table.select(trials.roles).row(0) == (1500, 1234.5, 900, 2e6)
+
+
+def test_a_row_of_totals_is_no_trial_but_a_person_of_that_name_is():
+    rows = f"{ESTIMATES}\na,1,2,3,4\na,2,3,4,(5)\nb,4,5,6,7\n"
+    trials = read(f"{rows}Total,7,10,13,6\nMean,2.3,3.3,4.3,2\n")
+    assert trials["estimate_2"].tolist() == [4, -5, 7] and trials.left_out == {"totals below the table": 2}
+    assert len(read(f"{rows}Total,3,3,3,3\n")) == 4
 
 
 @pytest.mark.parametrize(

@@ -186,3 +186,9 @@ def test_a_file_that_is_read_in_blocks_gives_the_same_trials_and_the_same_row_nu
     assert read(text, where=["game>0"]).table.equals(whole.table)
     with pytest.raises(InputError, match="Row 66, column advice: 'x'"):
         read(text.replace("0.7,0.4,UK,,3", "x,0.4,UK,,3").replace("x,0.4", "0.7,0.4", 59))
+
+
+def test_a_stray_spelling_makes_no_new_arm_but_two_common_ones_do():
+    arms = ["control"] * 5 + ["Control.", "Ab", "aB"]
+    trials = read(f"{HEADER},arm" + "".join(f"\na,1,-0.2,0.7,0.4,{arm}" for arm in arms))
+    assert set(trials.table["arm"]) == {"control", "Ab", "aB"}
