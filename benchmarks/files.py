@@ -39,6 +39,19 @@ def write_trials(path: Path, rows: int) -> None:
         )
         for seed, arm in enumerate(ARMS)
     )
+    answers = {"choice_1": "response_1", "advice_choice": "advice", "choice_2": "response_2"}
+    if path.stem == "choices":
+        wrong = pl.format("wrong {}", pl.int_range(pl.len()) % 3)
+        chosen = {new: pl.when(pl.col(old) > 0).then(pl.lit("one")).otherwise(wrong) for new, old in answers.items()}
+        sure = {name.replace("choice", "confidence"): pl.col(old).abs() for name, old in answers.items()}
+        label = pl.when(pl.col("label") == 1).then(pl.lit("one")).otherwise(wrong)
+        table = table.select("participant", "arm", "item", "position", label=label, **chosen, **sure)
+    elif path.stem == "estimates":
+        estimates = {new.replace("choice", "estimate"): 500 + 400 * pl.col(old) for new, old in answers.items()}
+        table = table.select("participant", "arm", "item", "position", truth=200 + 600 * pl.col("label"), **estimates)
+    elif path.stem == "log":
+        known = pl.when(pl.int_range(pl.len()) % 10 > 2).then("label")
+        table = table.with_columns(label=known, country=pl.format("country {}", pl.col("participant").hash() % 12))
     if path.suffix == ".xlsx":
         table.write_excel(path)
     elif path.stem.startswith("european"):
@@ -87,6 +100,13 @@ def cases(folder: Path, rows: int) -> Iterator[tuple[str, list[str | Path]]]:
         table = generated(folder, kind, size)
         yield f"describe, {size:,} rows, {kind}", ["describe", table]
         yield f"apply, {size:,} rows, {kind}", ["apply", policy, table]
+    for size in (1000, rows):
+        for kind, options in (
+            ("choices.csv", []),
+            ("estimates.csv", []),
+            ("log.csv", ["--drop-incomplete", "--where", "age>20", "--by", "country"]),
+        ):
+            yield f"describe, {size:,} rows, {kind}", ["describe", generated(folder, kind, size), *options]
     for size in (256, rows // 60, rows // 6):
         table = generated(folder, "plain.csv", size)
         yield f"analyse --model paper, {size:,} rows", ["analyse", table, "--model", "paper", "--out", out]

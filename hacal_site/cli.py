@@ -42,6 +42,8 @@ def main() -> None:
     elif arguments[0] == "--version":
         print(version("hacal"))
     elif arguments[0] in FILE_COMMANDS:
+        # Polars would keep freed memory for over a second, which is most of the time that reading a table takes.
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:50,muzzy_decay_ms:0")
         from analysis.cli.commands import main as run_on_files  # noqa: PLC0415
 
         sys.exit(run_on_files(arguments))

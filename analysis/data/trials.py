@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -65,16 +65,20 @@ class Trials:
         schema = SCHEMAS[answer_format]
         others = [name for name in table.columns if name not in schema]
         types = dict(schema) | dict.fromkeys(others, pl.String)
-        defaults = dict.fromkeys((*EMPTY_IF_UNKNOWN, *others), pl.lit("")) | {"advice_noise": pl.lit(0.0)}
-        columns = []
-        for name, dtype in types.items():
-            default = defaults.get(name, pl.lit(None, dtype))
-            if name not in table.columns:
-                columns.append(default.alias(name))
-            else:
-                given = pl.col(name).cast(dtype)
-                columns.append(given.fill_null(default) if name in defaults and table[name].has_nulls() else given)
-        whole = table.with_columns(columns).select(list(types))
+        defaults = dict.fromkeys((*EMPTY_IF_UNKNOWN, *others), "") | {"advice_noise": 0.0}
+
+        # Columns that hold nothing share their memory, which is much of a large table's.
+        @cache
+        def unknown(default: object, dtype: pl.DataType) -> pl.Series:
+            return pl.Series([default], dtype=dtype).new_from_index(0, table.height)
+
+        def column(name: str, dtype: pl.DataType) -> pl.Series:
+            if name not in table.columns or not table[name].count():
+                return unknown(defaults.get(name), dtype).alias(name)
+            values = table[name].cast(dtype)
+            return values.fill_null(defaults[name]) if name in defaults and values.has_nulls() else values
+
+        whole = pl.DataFrame([column(name, dtype) for name, dtype in pl.Schema(types).items()])
         if answer_format != "slider":
             whole = whole.with_columns(
                 pl.col("advice_seen").fill_null(pl.col(ROLES[answer_format].advice).is_not_null())

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -29,7 +28,7 @@ class _Answers(Protocol):
 
     def columns(self, options: ReadOptions) -> list[Column]: ...
     def check(self, table: Table, options: ReadOptions) -> None: ...
-    def convert(self, table: Table, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame: ...
+    def convert(self, table: Table, options: ReadOptions) -> pl.DataFrame: ...
 
 
 ANSWERS: dict[Format, _Answers] = {"slider": slider, "choice": choice, "estimate": estimate}
@@ -101,44 +100,44 @@ def trials_of(sheet: Sheet, options: ReadOptions) -> Trials:
         sheet, options = haiid.as_trial_table(sheet, options)
     answer_format = layout.format_in(sheet, options.renames)
     answers = ANSWERS[answer_format]
-    table, left_out = _selected_rows(sheet, answer_format, options)
+    columns = [*layout.BEFORE_THE_ANSWERS, *answers.columns(options), *layout.AFTER_THE_ANSWERS]
+    table = _located(sheet, answer_format, columns, options.renames)
+    # The cells of a large table take as much memory as its trials, so each copy goes as soon as it can.
+    del sheet
+    left_out = _read_selected_rows(table, columns, options)
     answers.check(table, options)
     table.remedies += layout.help_with_optional_columns(table)
     table.checked()
     table.frame = with_other_columns(table)
     layout.mend_arm_names(table)
     _check_positions(table)
-    frame, incomplete = complete_rows(table, answer_format, options.drop_incomplete)
-    frame = answers.convert(table, frame, options)
-    # The cells of a large table take as much memory as its trials will.
-    del sheet, table
-    return Trials.of(
-        frame.with_columns(pl.col("response_1_ms", "response_2_ms").round()), left_out=left_out | incomplete
-    )
+    left_out |= complete_rows(table, answer_format, options.drop_incomplete)
+    frame = answers.convert(table, options)
+    del table
+    return Trials.of(frame.with_columns(pl.col("response_1_ms", "response_2_ms").round()), left_out=left_out)
 
 
-def _selected_rows(sheet: Sheet, answer_format: Format, options: ReadOptions) -> tuple[Table, dict[str, int]]:
-    """The rows that meet the conditions. A fault in any other row does not matter."""
-    columns = [*layout.BEFORE_THE_ANSWERS, *ANSWERS[answer_format].columns(options), *layout.AFTER_THE_ANSWERS]
+def _located(sheet: Sheet, answer_format: Format, columns: list[Column], renames: Mapping[str, str]) -> Table:
     roles = ROLES[answer_format]
     optional = {column.name for column in columns} - {"participant", roles.truth, roles.final}
-    absent = {ours for ours, theirs in options.renames.items() if theirs.lower() == NO_COLUMN and ours in optional}
-    absent |= layout.put_to_other_use(sheet) - set(options.renames)
+    absent = {ours for ours, theirs in renames.items() if theirs.lower() == NO_COLUMN and ours in optional}
     try:
-        table = Table.of(sheet, columns, options.renames, absent)
+        return Table.of(sheet, columns, renames, absent | layout.put_to_other_use(sheet) - set(renames))
     except MissingColumns as error:
         raise InputError(f"{error} {layout.help_with_columns(sheet, answer_format, error.names)}".strip()) from None
-    keep, left_out = rows_meeting(sheet, options.where, options.renames)
+
+
+def _read_selected_rows(table: Table, columns: list[Column], options: ReadOptions) -> dict[str, int]:
+    """Read the rows that meet the conditions, and count the others. A fault in one of those does not matter."""
+    keep, left_out = rows_meeting(table.sheet, options.where, options.renames)
     # Rows are numbered before any is left out, so that a trial has the same position whichever rows are read.
-    row_order = None if "position" in table.found and table.cells("position").count() else _row_order(table)
+    row_order = None if table.cells("position").count() else _row_order(table).filter(keep)
     if left_out:
-        table = replace(table, sheet=sheet.where(keep))
+        table.sheet = table.sheet.where(keep)
     table.read(columns)
     if not table.problems and not table.frame["position"].count():
-        table.frame = table.frame.with_columns(
-            position=(_row_order(table) if row_order is None else row_order.filter(keep))
-        )
-    return table, left_out
+        table.frame = table.frame.with_columns(position=_row_order(table) if row_order is None else row_order)
+    return left_out
 
 
 def _row_order(table: Table) -> pl.Series:

@@ -43,7 +43,8 @@ def check(table: Table, options: ReadOptions) -> None:
         table.remedies.append(ASK_FOR_ADVICE_RANGE)
 
 
-def convert(table: Table, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+def convert(table: Table, options: ReadOptions) -> pl.DataFrame:
+    frame = table.frame
     if not is_our_export(table):
         misreading.check_options(frame)
         _check_ranges(table, frame, options)

@@ -41,7 +41,7 @@ def check(table: Table, options: ReadOptions) -> None:
     )
 
 
-def convert(table: Table, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+def convert(table: Table, options: ReadOptions) -> pl.DataFrame:
     if not is_our_export(table):
-        misreading.check_units(table, frame)
-    return frame
+        misreading.check_units(table, table.frame)
+    return table.frame

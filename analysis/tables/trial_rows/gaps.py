@@ -21,8 +21,8 @@ UNLIKE_THE_REST = "gives no value, though other rows like it do."
 UNKNOWN_ADVICE = "gives no value, though other rows of its arm show altered advice."
 
 
-def complete_rows(table: Table, answer_format: Format, drop: bool) -> tuple[pl.DataFrame, dict[str, int]]:
-    """The rows with their final answer and shown advice filled in, and how many were left out for each gap."""
+def complete_rows(table: Table, answer_format: Format, drop: bool) -> dict[str, int]:
+    """Fill in the final answers and the shown advice, and return how many rows were left out for each gap."""
     gaps = _gaps(table, answer_format)
     incomplete = pl.repeat(False, table.frame.height, eager=True)
     left_out: dict[str, int] = {}
@@ -36,11 +36,16 @@ def complete_rows(table: Table, answer_format: Format, drop: bool) -> tuple[pl.D
     if left_out and not drop and not incomplete.all():
         rows_with_gaps = f"{incomplete.sum():,} {'row' if incomplete.sum() == 1 else 'rows'} with gaps"
         table.remedies.append(f"To leave out the {rows_with_gaps}, and count them, use --drop-incomplete.")
-    frame = table.checked()
+    table.checked()
     if incomplete.all():
         reasons = ", ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
         raise InputError(f"Every row has a gap: {reasons}.")
-    return frame.filter(~incomplete) if left_out else frame, left_out
+    if left_out:
+        # One column at a time, so that a large table is never held twice.
+        table.frame = pl.DataFrame(
+            [_kept(table.frame.drop_in_place(name), ~incomplete) for name in table.frame.columns]
+        )
+    return left_out
 
 
 def _gaps(table: Table, answer_format: Format) -> list[tuple[str, str, pl.Series]]:
@@ -88,6 +93,11 @@ def _gaps(table: Table, answer_format: Format) -> list[tuple[str, str, pl.Series
                 frame = _filled(_filled(frame, final, one_answer, frame[first]), first, one_answer, None)
     table.frame = frame.with_columns(advice_seen=~unadvised & has[roles.advice])
     return gaps
+
+
+def _kept(values: pl.Series, keep: pl.Series) -> pl.Series:
+    """A new column of nulls takes no memory, but a filtered one does."""
+    return values.filter(keep) if values.count() else values.clear(int(keep.sum()))
 
 
 def _filled(frame: pl.DataFrame, name: str, rows: pl.Series, values: pl.Series | None) -> pl.DataFrame:

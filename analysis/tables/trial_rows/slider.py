@@ -48,7 +48,8 @@ def check(table: Table, options: ReadOptions) -> None:
         table.remedies += _remedies(table, options)
 
 
-def convert(table: Table, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
+def convert(table: Table, options: ReadOptions) -> pl.DataFrame:
+    frame = table.frame
     misreading.check_scale(frame, VALUES, options.scale)
     may_be_unsigned = not frame.select((pl.col("response_1", "response_2") < 0).any()).max_horizontal().item()
     is_ours = is_our_export(table) and options.scale is None

@@ -11,10 +11,12 @@ from analysis.data.interpretation import CHOICE_SHOWN, interpreted
 from analysis.data.trials import Trials
 from studies.models import Feedback, PageAnswers, Participant, Study, Trial
 from studies.models.participant import State
+from studies.services.data.codebook import PEOPLE_TO_JUDGE
 from studies.services.data.pooled_items import with_pooled_item_names
 from studies.services.data.trial_frames import TrialFrames
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
+ONE_PERSONS_VALUE = "(held by one person)"
 
 
 def pool_of(study: Study) -> list[Study]:
@@ -60,10 +62,18 @@ def _trials_of(study: Study) -> Trials:
     table = trials.join(known, on="key", maintain_order="left").drop(
         "key", *["advice_seen"] * (frames.format == "slider")
     )
+    if known.height >= PEOPLE_TO_JUDGE:
+        table = table.with_columns(_masked(each.name) for each in frames.imported_columns.values() if each.restricted)
     named = ratings.join(known.select("key", "participant"), on="key", maintain_order="left")
     whole = interpreted(Trials.of(table, named, dict(study.left_out_rows.values_list("reason", "rows"))))
     # As in an exported table, a rating counts only if its person has a trial to go with it.
     return whole.where(pl.lit(True))
+
+
+def _masked(column: str) -> pl.Expr:
+    """A report can be split by any column, and must not print what may be one person's address or comment."""
+    is_personal = (pl.col("participant").n_unique().over(column) == 1) & (pl.col(column) != "")
+    return pl.when(is_personal).then(pl.lit(ONE_PERSONS_VALUE)).otherwise(column).alias(column)
 
 
 def _name_of(pk: int, imported: bool, platform_id: str) -> str:

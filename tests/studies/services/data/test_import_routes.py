@@ -131,6 +131,7 @@ def test_other_columns_are_shareable_only_while_they_name_groups_of_people():
     study, people = study_for_import("log"), list("abcd")
     others = {"country": ["UK", "UK", "US", "US"], "email": [f"{name}@example.org" for name in people], "key": "none"}
     assert add(people, **others) == [{"country"}, {"country", "email"}]
+    assert set(load_trials(study).table["email"]) == {"(held by one person)"}
     assert add(["e"], country="I live above the bakery in Marker Street, in the UK") == [set(), {"country"}]
 
 
