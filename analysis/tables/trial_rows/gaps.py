@@ -18,6 +18,7 @@ SHOWN = {"slider": ("advice", "advice_shown"), "choice": ("advice_confidence", "
 CONFIDENCES = {"confidence_1": "choice_1", "advice_confidence": "advice_choice", "confidence_2": "choice_2"}
 NO_VALUE = "gives no value, and every row needs one."
 UNLIKE_THE_REST = "gives no value, though other rows like it do."
+SEEN_OR_NOT = "gives no value, and there is one answer, so the advice may not have been seen. Say which in advice_seen."
 UNKNOWN_ADVICE = "gives no value, though other rows of its arm show altered advice."
 
 
@@ -65,6 +66,8 @@ def _gaps(table: Table, answer_format: Format) -> list[tuple[str, str, pl.Series
         # Our own timings say so outright. In a hold-out group the advice may be logged, but nothing follows it.
         unseen |= blank & (timing.is_in(TIMINGS) | _throughout(frame, blank & ~has[roles.final]))
         unseen &= frame["advice_shown"].is_null()
+        lone_answer = _throughout(frame, blank & ~has["response_1"]) & has["advice"] & has["response_2"]
+        table.flag(lone_answer & ~unseen, "advice_shown", SEEN_OR_NOT)
     unadvised = unseen | _throughout(frame, ~has[roles.advice])
     one_answer = unadvised & (~has[roles.final]) & (unseen | _throughout(frame, ~has[roles.final]))
     no_first = timing.is_in(("together", "never")) | unseen | _throughout(frame, ~has[roles.first])

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from analysis.data.formats import ROLES
-from analysis.data.interpretation import CHOICES
+from analysis.data.interpretation import CHOICES, MAX_OPTIONS
 from analysis.errors import InputError
-from analysis.tables.columns import value_key
 from analysis.tables.options import ReadOptions
 from analysis.tables.reader import Table
 from analysis.tables.scales import ROWS_TO_DOUBT, Scale
@@ -18,6 +17,7 @@ from analysis.tables.sheet import quoted
 ROWS_TO_JUDGE = 100
 CHANCE_KAPPA = 0.1
 TIMES_APART = 100
+AS_ESTIMATES = f"If people estimated a number, map {', '.join(ROLES['estimate'])} with --column."
 
 
 def check_scale(frame: pl.DataFrame, names: Sequence[str], scale: Scale | None) -> None:
@@ -37,7 +37,8 @@ def check_signs(table: Table, signed: pl.DataFrame, options: ReadOptions) -> Non
     advice_is_chance = not _kappa(signed["advice"], label) > CHANCE_KAPPA
     sides = _columns_of_sides(table)
     if signed.height < ROWS_TO_JUDGE:
-        evidence = bool(sides) or signed.height >= 2 * ROWS_TO_DOUBT
+        all_high = signed.height >= ROWS_TO_DOUBT and _mean(signed["advice"] >= 0) >= 0.95
+        evidence = all_high or bool(sides) or signed.height >= 2 * ROWS_TO_DOUBT
         unsigned = evidence and high >= 0.95 and accuracy <= 0.7 and advice_is_chance and advice_accuracy <= 0.7
     else:
         # A sound study with a common option also has many high answers, but then as many labels of 1.
@@ -67,6 +68,9 @@ def check_positive_label(signed: pl.DataFrame, positive: str) -> None:
 def check_options(frame: pl.DataFrame) -> None:
     """Stop if the label names its options in one way, and the choices in another."""
     labels = set(frame["label"].unique())
+    are_numbers = not frame["choice_2"].unique().cast(pl.Float64, strict=False).has_nulls()
+    if are_numbers and frame["choice_2"].n_unique() > MAX_OPTIONS and _mean(frame["choice_2"] == frame["label"]) < 0.1:
+        raise InputError(f"The choices are numbers that seldom equal the label. {AS_ESTIMATES}")
     for name in CHOICES[1:]:
         chosen = set(frame[name].drop_nulls().unique())
         enough = frame[name].count() >= ROWS_TO_DOUBT and len(chosen) > 1
@@ -100,18 +104,18 @@ def as_choice_and_confidence(example: str) -> str:
 
 
 def _columns_of_sides(table: Table) -> dict[str, float]:
-    """The unread columns that hold the same two values as the label, with how often each agrees with it."""
-
-    def keyed(cells: pl.Series) -> pl.Series:
-        return cells.replace({text: value_key(text) for text in cells.drop_nulls().unique()})
-
-    labels, sides = keyed(table.cells("label")), {}
+    """The unread columns of two values that go with the label, and how often each agrees with it."""
+    labels, sides = table.cells("label"), {}
+    is_first_label = (labels == labels.first(ignore_nulls=True)).cast(pl.Int64)
     for place, heading in enumerate(table.sheet.header):
         cells = table.sheet.column(place)
         if place not in table.found.values() and cells.drop_nulls().n_unique() == 2:
-            cells = keyed(cells)
-            if set(cells.drop_nulls().unique()) <= set(labels.unique()):
-                sides[heading] = _mean(cells == labels)
+            same_words = set(cells.drop_nulls().unique()) <= set(labels.unique())
+            side = (cells == cells.first(ignore_nulls=True)).cast(pl.Int64) * 2 - 1
+            # In a few rows, some column of any other two values will go with the label by chance.
+            if same_words or (len(cells) >= ROWS_TO_JUDGE and abs(_kappa(side, is_first_label)) > 3 * CHANCE_KAPPA):
+                share = _accuracy(side, is_first_label)
+                sides[heading] = max(share, 1 - share)
     return sides
 
 

@@ -14,6 +14,7 @@ from analysis.tables.scales import scaled_column, to_signed
 from analysis.tables.sheet import quoted
 from analysis.tables.trial_rows import misreading
 from analysis.tables.trial_rows.layout import is_our_export
+from analysis.tables.trial_rows.misreading import AS_ESTIMATES
 
 VALUES = ("response_1", "advice", "advice_shown", "response_2")
 LABEL = Column(
@@ -25,7 +26,6 @@ LABEL = Column(
     missing=NOT_YET_KNOWN,
 )
 AS_CHOICES = f"If people chose among options, map {', '.join(ROLES['choice'][1:])} with --column."
-AS_ESTIMATES = f"If people estimated a number, map {', '.join(ROLES['estimate'])} with --column."
 
 
 def columns(options: ReadOptions) -> list[Column]:
@@ -94,7 +94,7 @@ def _remedies(table: Table, options: ReadOptions) -> list[str]:
     if has_bad_labels and (len(labels) > 20 or (numbers.abs() > 100).any()):
         return [AS_ESTIMATES]
     if has_bad_labels and len(labels) > 3:
-        return [AS_CHOICES, AS_ESTIMATES]
+        return [AS_CHOICES] if numbers.has_nulls() else [AS_CHOICES, AS_ESTIMATES]
     remedies = []
     if has_bad_labels and len(labels) <= 2 and options.positive_label is None and labels - {"0.0", "1.0"}:
         remedies.append("Give the label that high answers point to with --positive-label.")

@@ -117,6 +117,7 @@ def test_a_row_of_totals_is_no_trial_but_a_person_of_that_name_is():
         (f"{SURE}\na,A,B,3,A,0.6,A,5", {"confidence_range": (1, 7)}, "--advice-confidence-range"),
         (f"{CHOICES},sure\na,A,B,C,A,80", {"confidence_range": (0, 100)}, "no column named confidence_1"),
         (CHOICES + "\na,1,A,B,A\na,2,B,B,B" * 8, {}, "written as the choices are"),
+        (CHOICES + "".join(f"\na,{n},{n + 3},{n + 1},{n + 2}" for n in range(30)), {}, "estimated a number"),
         (CHOICES + "\na,0,1,1,1\na,1,2,2,2\na,2,3,3,3" * 10, {}, "written as the choices are"),
         (f"{CHOICES}\na,A,B,C,A", {"renames": {"response_1": "label", "choice_2": "label"}}, "different answer"),
         ("participant,label_1,first_1,ai_1,final_1,label_2,first_2,ai_2,final_2\na", {}, "one row for each person"),
@@ -138,11 +139,15 @@ def test_an_error_suggests_no_option_that_cannot_help(rows, remedy):
     assert "--scale" not in str(error.value) and "--positive-label" not in str(error.value)
 
 
-@pytest.mark.parametrize(("rows", "lowest", "sides_kept"), [(600, 50, False), (600, 20, False), (600, 0, True)])
+@pytest.mark.parametrize(
+    ("rows", "lowest", "sides_kept"), [(600, 50, False), (20, 50, False), (600, 20, False), (600, 0, True)]
+)
 def test_confidences_that_were_mapped_as_answers_are_stopped(rows, lowest, sides_kept):
     table = sides_and_confidences(rows, lowest)
+    sides = pl.col("^.*side.*$")
+    named = table.with_columns(sides.replace_strict({0: "left", 1: "right"}))
     with pytest.raises(InputError, match="confidence without its side"):
-        read_trials_from(table if sides_kept else table.drop("^.*side.*$"), columns=AS_ANSWERS, scale="percent")
+        read_trials_from(named if sides_kept else table.drop("^.*side.*$"), columns=AS_ANSWERS, scale="percent")
     trials = read_trials_from(table, columns=AS_CHOICES, confidence_range=(lowest, 100))
     assert ((trials["response_2"] > 0) == trials["label"]).mean() == (table["side_2"] == table["label"]).mean()
 

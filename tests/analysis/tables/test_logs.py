@@ -192,3 +192,8 @@ def test_a_stray_spelling_makes_no_new_arm_but_two_common_ones_do():
     arms = ["control"] * 5 + ["Control.", "Ab", "aB"]
     trials = read(f"{HEADER},arm" + "".join(f"\na,1,-0.2,0.7,0.4,{arm}" for arm in arms))
     assert set(trials.table["arm"]) == {"control", "Ab", "aB"}
+
+
+def test_one_answer_with_logged_advice_but_none_shown_could_be_either_design():
+    with pytest.raises(InputError, match=r"Row 3, column advice_shown.*advice_seen"):
+        read(f"{HEADER},advice_shown,arm\na,1,-0.2,0.7,0.4,0.9,x\nb,1,,0.7,0.3,,y\n")
