@@ -95,7 +95,9 @@ class Stack:
         self._stopping.set()
         self._watcher.join()
         for name, child in self._children.items():
-            child.send_signal(STOP_SIGNALS[name])
+            # With the folder broker a worker has no pool, and Celery answers SIGQUIT in mid-task with a traceback.
+            has_no_pool = name == "worker" and settings.CELERY_BROKER_URL.startswith("filesystem:")
+            child.send_signal(signal.SIGKILL if has_no_pool else STOP_SIGNALS[name])
         for child in self._children.values():
             try:
                 child.wait(10)

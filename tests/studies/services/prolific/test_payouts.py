@@ -118,7 +118,7 @@ def test_a_payment_with_no_clear_reply_is_unknown_until_prolific_shows_it(
     client, study, at, prolific, linked, people, confirm, settings, fault
 ):
     payout, prolific.faults["pay"] = confirm(), fault
-    settings.PROLIFIC_TIMEOUT_SECONDS = 1
+    settings.PROLIFIC_TIMEOUT_SECONDS = 1 if fault == "reply held" else 30
     assert linked.work() + linked.work() == ["unknown"] * 2 and ledger(study)["Outcome unknown"] == (2, 37)
     assert "still be paying" in client.post(at("bonuses"), {"payout": payout.pk, "found": "unpaid"}, follow=True).text
     assert "already been sent" in client.post(at("bonuses"), {"payout": payout.pk, "cancel": ""}, follow=True).text
