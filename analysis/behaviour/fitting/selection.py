@@ -20,8 +20,8 @@ FEWEST_PEOPLE, FEWEST_TRIALS, FEWEST_ACTIVATED, FEWEST_MOVERS = 20, 200, 30, 10
 # Fewer people will do if they average this many trials. Their sittings are then cut into about STRETCHES stretches.
 LONG_SITTING, FEWEST_TRIALS_OF_FEW = 50, 500
 STRETCHES, SHORTEST_STRETCH, LONGEST_STRETCH = 40, 20, 500
-# More trials than this make no network better, and no interval usefully narrower.
-MOST_TRIALS = 200_000
+# More trials than this cost time and memory, and make the networks and the intervals very little better.
+MOST_TRIALS = 150_000
 FEWEST_SAMPLED_PEOPLE = 500
 
 
