@@ -16,6 +16,8 @@ from analysis.stats.measures import activated
 from analysis.stats.randomisation import departures
 
 CODES = {"sex": {"male": 0, "female": 1}, "programming": {"no": 0, "yes": 1}}
+# Histories are worked out trial by trial, so a very long one starts afresh after this many.
+LONGEST_HISTORY = 2000
 
 
 def tensor(values: NDArray[np.generic]) -> Tensor:
@@ -115,4 +117,4 @@ class Observations:
 def _previous(trials: Trials) -> NDArray[np.int64]:
     previous = np.full(len(trials), -1)
     previous[trials.order[1:]] = trials.order[:-1]
-    return np.where(trials.earlier_trials > 0, previous, -1)
+    return np.where(trials.earlier_trials % LONGEST_HISTORY > 0, previous, -1)
