@@ -46,7 +46,7 @@ DEMOGRAPHIC_NAMES = [column.name for column in ANSWERS]
 
 
 def standard_status(status: str) -> str:
-    return status.upper().replace("_", " ").replace("TIMED OUT", "TIMED-OUT")
+    return " ".join(status.upper().replace("_", " ").split()).replace("TIMED OUT", "TIMED-OUT")
 
 
 def read_prolific_export(data: bytes, filename: str) -> tuple[Table, list[str]]:
