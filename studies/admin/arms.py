@@ -52,7 +52,8 @@ class ArmsPage(StudyPage):
             reshaping=[(each, [_shown(each, advice) for advice in EXAMPLES]) for each in reshaping],
             examples=probability(EXAMPLES).tolist(),
             has_baseline=any(arm.is_baseline for arm in arms),
-            factors=factors_of(arms),
+            # As pairs, since a template would take a factor called "items" for the method of a dict.
+            factors=list(factors_of(arms).items()),
             vary=allocation.vary,
             between_factors=allocation.plan.between_factors,
             shortfalls=arm_shortfalls(allocation) if conditions else [],

@@ -118,7 +118,7 @@ def test_a_factor_stays_between_people_for_as_long_as_it_exists(client, study, a
     assert "Leave a factor" in fill(at("variation"), conditions_vary="by_block", between_factors=["source", "display"])
     assert not fill(at("variation"), conditions_vary="by_block", between_factors=["source"])
     assert "block for each of the 3 arms" in client.get(at("arms")).text
-    assert not fill(at("factors") + TWO_BY_THREE, factor_0="adviser")
+    assert not fill(at("factors") + TWO_BY_THREE, factor_0="items") and "items</strong>" in client.get(at("arms")).text
     assert Study.objects.get().protocol["between_factors"] == []
 
 
