@@ -8,7 +8,7 @@ from studies.admin.forms.answer_format import AnswerFormatForm
 from studies.admin.screens import Draft, ScreensPage
 from studies.models.conditions import Explanation
 from studies.protocol.spec import parse_protocol
-from studies.services.design.arms import stop_exploring
+from studies.services.design.editing import stop_exploring
 from studies.services.design.procedure import Procedure, editing_procedure
 from studies.services.items.editing import has_generated_items
 from studies.services.items.generated.pool import PREVIEW_ITEMS, add_generated_items, generated_items

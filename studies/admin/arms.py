@@ -15,13 +15,14 @@ from studies.admin.screens import Draft, ScreensPage
 from studies.models import Arm, Role
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conflicts import MAX_ARMS
-from studies.protocol.shortfalls import allocation_of, arm_shortfalls
+from studies.protocol.shortfalls import arm_shortfalls, item_shortfalls
 from studies.services.changes import values_of
-from studies.services.design.arms import add_arm, check_arm, choose_baseline, remove_arm, stop_exploring, update_arm
-from studies.services.design.editing import update_study
+from studies.services.design.arms import add_arm, check_arm, choose_baseline, remove_arm, update_arm
+from studies.services.design.editing import stop_exploring, update_study
 from studies.services.design.factors import factors_of, replace_arms
 from studies.services.design.procedure import editing_procedure
 from studies.services.design.study_settings import ARM_FIELDS
+from studies.services.design.unfinished import study_allocation
 from studies.services.participation.links import private_path, start_preview
 
 EXAMPLES = (0.1, 0.3, 0.5, 0.8)
@@ -45,7 +46,7 @@ class ArmsPage(StudyPage):
         shared = shared_settings(list(conditions.values()))
         rows = [ArmRow(arm, conditions.get(arm), _differences(conditions.get(arm), shared)) for arm in arms]
         reshaping = [each for each in conditions.values() if each.alters_confidence]
-        allocation = allocation_of(self.study, arms, [])
+        allocation = study_allocation(self.study)
         return super().get_context_data(
             rows=rows,
             shared={name: value for name, value in shared.items() if (name, value) != ("Options shown", "1")},
@@ -57,6 +58,7 @@ class ArmsPage(StudyPage):
             vary=allocation.vary,
             between_factors=allocation.plan.between_factors,
             shortfalls=arm_shortfalls(allocation) if conditions else [],
+            item_shortfalls=item_shortfalls(allocation) if conditions and allocation.items else [],
             max_arms=MAX_ARMS,
         )
 

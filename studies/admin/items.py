@@ -80,6 +80,8 @@ class ItemPage(ScreensPage):
     def draft(self, draft: Draft, form: ItemForm) -> None:
         """The item alone, as a trial in a plain block, under the arm that shows the most of it."""
         item = form.edited() if form.is_bound else copy(self.item)
+        if item.is_kept_back and (item.image or self.explanation_images):
+            raise InputError("This item is kept back, so the survey does not serve its images.")
         item.role, item.is_kept_back = ItemRole.TEST, False
         check_item(item)
         arm = max(

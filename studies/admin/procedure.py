@@ -157,8 +157,8 @@ class ProcedureEditor(ScreensPage):
         elif not procedure.find(name):
             procedure.add(form.page, form["after"].initial)
         draft.study.protocol, draft.pages = procedure.finished(), (name,)
-        if not form.is_bound and isinstance(form, QuestionForm) and form.is_new:
-            raise InputError("Write the question, and it will appear here.")
+        if not form.is_bound and isinstance(form, NewQuestionnaireForm):
+            raise InputError("Write the first question, and it will appear here.")
 
     def show(self, form: Any, **context: Any) -> HttpResponse:
         page = self.procedure.find(form.page["name"], form.page["kind"]) if not form.is_new else None

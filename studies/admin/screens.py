@@ -9,7 +9,6 @@ from typing import Any
 
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.template.loader import render_to_string
 
 from analysis.errors import InputError
 from studies.admin.page import EditPage
@@ -85,5 +84,4 @@ class ScreensPage(EditPage):
                 return {"hindrances": found[:LISTED_CONFLICTS]}
         except InputError as error:
             return {"hindrances": [str(error)]}
-        sheets = [render_screen(screen, "sheet", {"caption": caption}) for caption, screen in draft.screens()]
-        return {"screens": render_to_string("admin/lab/screens.html", {"sheets": sheets})} if sheets else {}
+        return {"sheets": [render_screen(screen, "sheet", {"caption": caption}) for caption, screen in draft.screens()]}

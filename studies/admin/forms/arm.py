@@ -36,8 +36,8 @@ def bonus_changes(form: EditForm) -> dict[str, Any]:
 def offer_to_stop_exploring(form: EditForm, study: Study, **when: list[str]) -> None:
     """The default design explores, which some choices rule out."""
     if names := ", ".join(study.arms.filter(explores=True).values_list("name", flat=True)):
-        help_text = f"This choice rules out varying the confidence at random, which is now done in: {names}."
-        field = forms.BooleanField(label="Stop exploring", required=False, help_text=help_text)
+        help_text = f"This choice rules out exploring, which varies the confidence at random. Arms that do so: {names}."
+        field = forms.BooleanField(label="Stop exploring, and keep no items back", required=False, help_text=help_text)
         form.add_fields({"stop_exploring": field})
         form.show_when("stop_exploring", **when)
 

@@ -58,11 +58,6 @@ def remove_arm(arm: Arm, user: Visitor | None = None) -> None:
         arm.delete()
 
 
-def stop_exploring(study: Study, user: Visitor | None) -> None:
-    for arm in study.arms.filter(explores=True):
-        update_arm(arm, user, explores=False)
-
-
 def choose_baseline(study: Study, name: str, user: Visitor | None = None) -> None:
     """For imported arms, which come with no baseline. A survey's baseline is part of its design."""
     with changing(study, user, f"Made {name} the baseline", design=False):

@@ -20,7 +20,7 @@ from studies.services.changes import (
     validate,
     values_of,
 )
-from studies.services.design.arms import save_arm
+from studies.services.design.arms import save_arm, update_arm
 from studies.services.design.links import set_links
 from studies.services.design.rules import check_settings
 from studies.services.design.starting_designs import DEFAULT_DESIGN, starting_design
@@ -107,6 +107,14 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
             choose_kept_back(current)
         for name, chosen in links.items():
             set_links(current, name, chosen, user)
+
+
+@transaction.atomic
+def stop_exploring(study: Study, user: Visitor | None) -> None:
+    """Items are kept back to validate the policy that exploring finds, so they are shown again too."""
+    for arm in study.arms.filter(explores=True):
+        update_arm(arm, user, explores=False)
+    update_study(study, user, kept_back_share=0)
 
 
 @transaction.atomic

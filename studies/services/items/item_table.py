@@ -127,11 +127,11 @@ class _RowReader:
         return uploads
 
     @contextmanager
-    def _blaming(self, index: int, column: str) -> Iterator[None]:
+    def _blaming(self, index: int, column: str, lead: str = "") -> Iterator[None]:
         try:
             yield
         except InputError as error:
-            self.faults[column, str(error)].append(index)
+            self.faults[column, f"{lead}{error}"].append(index)
 
     def _uploaded(self, row: Row, index: int, is_refused: bool) -> UploadedItem:
         images = [parts[MAIN] for name, parts in self.headings.explanations.items() if _holds_images(name)]
@@ -144,7 +144,7 @@ class _RowReader:
                 with self._blaming(index, _first(parts)):
                     self._add_explanation(uploaded, column, {part: row[heading] for part, heading in parts.items()})
         for column, parts in self.headings.advice.items() if not is_refused else []:
-            with self._blaming(index, _first(parts)):
+            with self._blaming(index, _first(parts), "is part of advice that " * (len(parts) > 1)):
                 self._add_advice(uploaded.item, column, self.answers.advice(row, parts, uploaded.item))
         return uploaded
 

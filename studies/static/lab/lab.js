@@ -88,17 +88,17 @@ document.addEventListener("click", async ({ target }) => {
 // The browser can point to a faulty field only if it is in view.
 document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
 
-// Swap the screens in a frame for fresh ones, and scroll only if no screen that changed is in view.
+// Swap the screens in a frame for fresh ones. If no words that changed are in view, scroll to the first that did.
 function redrawScreens(frame, srcdoc) {
   const shown = frame.contentDocument.querySelector(".printout");
-  if (!shown) return Object.assign(frame, { srcdoc, hidden: false });
-  const before = new Set([...shown.querySelectorAll(".card")].map((screen) => screen.innerHTML));
+  const words = () => [...shown.querySelectorAll(".card :not(:has(*))")].filter((each) => each.textContent.trim());
+  const before = new Set(words().map((each) => each.textContent));
   shown.innerHTML = new DOMParser().parseFromString(srcdoc, "text/html").querySelector(".printout").innerHTML;
-  const changed = [...shown.querySelectorAll(".card")].filter((screen) => !before.has(screen.innerHTML));
-  const boxes = changed.map((screen) => screen.parentElement.getBoundingClientRect());
-  const middle = frame.clientHeight / 2;
-  if (boxes.length && !boxes.some(({ top, bottom }) => top < middle && bottom > middle / 2)) {
-    frame.contentWindow.scrollBy(0, boxes[0].top);
+  frame.hidden = false;
+  const changed = words().filter((each) => !before.has(each.textContent));
+  const boxes = changed.map((each) => each.getBoundingClientRect()).filter(({ height }) => height);
+  if (boxes.length && !boxes.some(({ top, bottom }) => top >= 0 && bottom <= frame.clientHeight)) {
+    frame.contentWindow.scrollBy(0, boxes[0].top - frame.clientHeight / 2);
   }
 }
 
@@ -117,11 +117,15 @@ for (const form of document.querySelectorAll("[data-shows-screens]")) {
     region.classList.toggle("behind", fresh instanceof Error || fresh.querySelector("iframe").hidden);
     if (fresh instanceof Error) return;
     region.querySelector(".hindrances").replaceChildren(...fresh.querySelector(".hindrances").childNodes);
-    const { srcdoc } = fresh.querySelector("iframe");
-    if (srcdoc) redrawScreens(frame, srcdoc);
+    const { srcdoc, hidden } = fresh.querySelector("iframe");
+    if (!hidden) redrawScreens(frame, srcdoc);
   };
+  // An editor has links to others, such as a block's to its question, and following one would lose what was typed.
+  const warn = (event) => event.preventDefault();
+  form.addEventListener("submit", () => removeEventListener("beforeunload", warn));
   for (const type of ["input", "change"]) {
     form.addEventListener(type, () => {
+      addEventListener("beforeunload", warn);
       clearTimeout(timer);
       timer = setTimeout(update, 350);
     });

@@ -70,7 +70,7 @@ def test_the_list_says_how_the_arms_differ(client, study, at):
 def test_the_screens_follow_unsaved_edits_and_nothing_is_saved(client, study, at):
     path = at("arm", study.arms.get().pk)
     looked = form_at(client, path) | {"look": "", "display": "words", "word_bands": "0 <b>meh\n99 sure"}
-    assert "&lt;b&gt;meh" in client.post(path, looked).context["screens"]
+    assert "&lt;b&gt;meh" in client.post(path, looked).context["sheets"][0]
     assert "no first answer" in html.unescape(client.post(path, looked | {"timing": "together"}).text)
     assert (study.arms.get().display, Study.objects.get().revision) == ("marker", 0)
 

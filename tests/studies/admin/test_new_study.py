@@ -22,7 +22,7 @@ def test_each_starting_design_can_be_previewed_and_edited_but_not_opened(client,
     study, at = new_study(design)
     arm = study.arms.last()
     assert client.post(at("preview", arm.pk)).url.startswith("/s/p/")
-    assert "Question 1 of" in client.get(at("arm", arm.pk)).context["screens"]
+    assert "Question 1 of" in client.get(at("arm", arm.pk)).context["sheets"][0]
     assert not fill(at("arm", arm.pk)) and study.arms.values().last().items() <= vars(arm).items()
     assert "generated" in client.post(at("home"), {"status": "open"}, follow=True).text
     assert Study.objects.get(slug="new").status == "draft"
@@ -32,6 +32,7 @@ def test_generated_items_follow_the_design_and_never_replace_uploaded_ones(clien
     study, at = new_study("explore")
     assert "an estimate has neither" in fill(at("answers"), answer_format="estimate")
     assert not fill(at("answers"), answer_format="estimate", stop_exploring="on")
+    assert Study.objects.get(slug="new").kept_back_share == 0
     assert not fill(at("block") + "?training") and "Generate items that suit" in client.get(at("procedure")).text
     client.post(at("items"))
     assert item_shortfalls(study_allocation(Study.objects.get(slug="new"))) == []

@@ -72,7 +72,7 @@ def test_a_built_in_question_is_switched_off_and_two_editors_both_count(client, 
     opened = form_at(client, path)
     assert not fill(path, opened, sex=[]) and not fill(path, opened, age=[])
     assert pages()["about_you"].without == ("age", "sex")
-    assert "How old" not in client.get(path).context["screens"]
+    assert "How old" not in client.get(path).context["sheets"][0]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_comprehension_question_needs_its_right_answer(client, at, fill):
     path, asked = at("question") + "?page=check", {"text": "What is scored?", "options": "Speed\nAccuracy"}
     assert "required" in fill(path, **asked)
     assert not fill(path, **asked, expected="Accuracy") and not fill(at("built_in") + "?name=check", asks_source=[])
-    screens = client.get(at("built_in") + "?name=check").context["screens"]
+    screens = client.get(at("built_in") + "?name=check").context["sheets"][0]
     assert "What is scored?" in screens and "Who will advise" not in screens
 
 

@@ -21,6 +21,7 @@ from studies.services.items.starter_table import starter_table
 from studies.services.items.stimuli import images_of
 from studies.services.items.stimulus_zip import StimulusZip
 from studies.services.monitoring.flags import flags
+from tests.support.designs import make_design, short_protocol, take
 from tests.support.factories import make_participant
 from tests.support.uploads import form_at, image_file, zip_file
 
@@ -261,3 +262,15 @@ def test_the_same_button_or_number_every_time_is_flagged_and_so_is_a_failed_chec
         hasty.pk: ["Very fast"],
         same_text.pk: ["Failed 1 of 2 attention checks"],
     }
+
+
+@pytest.mark.parametrize("answer_format", ["choice", "estimate"])
+def test_what_simulated_people_answer_in_a_norming_study_becomes_advice(db, answer_format):
+    protocol = short_protocol(answer_format=answer_format)
+    norming = make_design(items=2, protocol=protocol, advice_source="none", kind="simulated")
+    Item.objects.update(other_advice={})
+    take(norming)
+    for item in clone_study(norming, "advised", None, advice_source="people").items.filter(role="test"):
+        trial, advice = Trial.objects.get(item=item.name), item.advice_in("")
+        given = item.options[advice["option"]] if item.options else advice["estimate"]
+        assert given == (trial.choice_1 or trial.estimate_1)
