@@ -1,18 +1,7 @@
 """The pages of one study, under /admin/study/SLUG/."""
 
-from studies.admin import (
-    answer_format,
-    arms,
-    bonuses,
-    export,
-    items,
-    people,
-    procedure,
-    prolific,
-    recruiter,
-    study_pages,
-    team,
-)
+from studies.admin import bonuses, export, people, prolific, recruiter, study_pages, team
+from studies.admin.design import answer_format, arms, items, procedure
 from workers.admin import home, monitor, results_page, validation
 
 app_name = "lab"

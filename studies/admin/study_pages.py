@@ -8,10 +8,10 @@ from django.db import transaction
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from studies.admin.design.screens import Draft, ScreensPage
 from studies.admin.forms.base import EditForm
 from studies.admin.forms.study import CloneForm, SettingsForm, TextsForm
 from studies.admin.page import EditPage, FormPage, StudyPage
-from studies.admin.screens import Draft, ScreensPage
 from studies.models import Role, Study
 from studies.models.conditions import AdviceSource
 from studies.protocol.sequence import pages_of

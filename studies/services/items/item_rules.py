@@ -9,11 +9,13 @@ from studies.models.conditions import ADVICE_COLUMN
 from studies.models.design import MAX_OPTIONS, ItemRole
 from studies.services.changes import validate
 from studies.services.items.explanations import check_explanation
-from studies.services.items.headings import MAX_HEADING, MAX_NAMED_COLUMNS, MAX_OTHER_COLUMNS
 from studies.services.items.option_order import wording
 from studies.services.items.stimuli import MAX_TEXT
 
 MAX_OPTION_TEXT = 200
+MAX_NAMED_COLUMNS = 20
+MAX_OTHER_COLUMNS = 100
+MAX_HEADING = 100
 # A probability may have been rounded to a whole percentage.
 ROUNDING = 0.005 + 1e-9
 

@@ -3,8 +3,8 @@ from django.urls import reverse
 
 from studies.models import Study
 from studies.protocol.shortfalls import item_shortfalls
+from studies.services.design.allocation import study_allocation
 from studies.services.design.starting_designs import STARTING_DESIGNS
-from studies.services.design.unfinished import study_allocation
 from tests.support.uploads import digest_in, send
 
 

@@ -15,11 +15,11 @@ from studies.services.design.editing import clone_study, delete_study, update_st
 from studies.services.design.study_file import export_study, import_study
 from studies.services.design.study_settings import ITEM_FIELDS
 from studies.services.items.editing import replace_items, reword_option
-from studies.services.items.item_table import read_items
 from studies.services.items.norming import apply_norms
-from studies.services.items.starter_table import starter_table
 from studies.services.items.stimuli import images_of
 from studies.services.items.stimulus_zip import StimulusZip
+from studies.services.items.table.reader import read_items
+from studies.services.items.table.starter import starter_table
 from studies.services.monitoring.flags import flags
 from tests.support.designs import make_design, short_protocol, take
 from tests.support.factories import make_participant

@@ -9,9 +9,9 @@ from analysis.errors import InputError
 from studies.services.design.editing import clone_study
 from studies.services.items import stimulus_zip
 from studies.services.items.editing import replace_items
-from studies.services.items.item_table import read_items
-from studies.services.items.starter_table import starter_table
 from studies.services.items.stimulus_zip import StimulusZip
+from studies.services.items.table.reader import read_items
+from studies.services.items.table.starter import starter_table
 from tests.support.factories import make_participant
 from tests.support.uploads import digest_in, image_file, send, zip_file
 

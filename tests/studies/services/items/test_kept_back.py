@@ -12,8 +12,8 @@ from studies.services.design.editing import clone_study, create_study, update_st
 from studies.services.design.status import set_status
 from studies.services.design.study_file import export_study, import_study
 from studies.services.items.editing import remove_item, replace_items, update_item, use_kept_back_items
-from studies.services.items.item_table import read_items
 from studies.services.items.kept_back import count_kept_back
+from studies.services.items.table.reader import read_items
 from studies.survey.printout import render_printout
 from tests.support.factories import make_participant, make_study
 from tests.support.uploads import zip_file

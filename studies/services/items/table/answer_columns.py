@@ -17,9 +17,9 @@ from studies.models.conditions import ADVICE_COLUMN
 from studies.models.design import MAX_OPTIONS
 from studies.protocol.formats.settings import EstimateSettings
 from studies.protocol.questions.own import LARGEST_NUMBER
-from studies.services.items.headings import CONFIDENCE, MAIN, PROBABILITY, Headings
 from studies.services.items.item_rules import MAX_OPTION_TEXT, choice_advice, estimate_advice
 from studies.services.items.option_order import wording
+from studies.services.items.table.headings import CONFIDENCE, MAIN, PROBABILITY, Headings
 
 Toward = Literal["option_1", "option_0", "right"]
 Row = dict[str, Any]

@@ -9,11 +9,12 @@ from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpRe
 from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
+from analysis.errors import InputError
+from studies.admin.design.screens import Draft, ScreensPage
 from studies.admin.dry_run import LISTED, DryRunPage
 from studies.admin.forms.item import ItemForm
 from studies.admin.forms.items import NormingForm, RewordForm, UploadForm
 from studies.admin.page import FormPage, StudyPage
-from studies.admin.screens import Draft, ScreensPage
 from studies.models import Arm, Item, Role
 from studies.models.conditions import ADVICE_COLUMN, Timing
 from studies.models.design import ItemRole
@@ -21,15 +22,15 @@ from studies.models.study import default_protocol
 from studies.protocol.item_summary import summarise_items
 from studies.protocol.shortfalls import item_shortfalls
 from studies.services.changes import refuse_if_frozen
-from studies.services.design.unfinished import study_allocation
+from studies.services.design.allocation import study_allocation
 from studies.services.items.editing import remove_item, replace_items, reword_option, update_item
 from studies.services.items.generated.pool import add_generated_items
 from studies.services.items.item_rules import check_item
-from studies.services.items.item_table import read_items
 from studies.services.items.norming import apply_norms, norming_studies, read_norms
-from studies.services.items.starter_table import starter_table
 from studies.services.items.stimuli import explanation_images
 from studies.services.items.stimulus_zip import StimulusZip
+from studies.services.items.table.reader import read_items
+from studies.services.items.table.starter import starter_table
 
 
 class ItemsPage(StudyPage):

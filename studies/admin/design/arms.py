@@ -8,21 +8,21 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.data.scale import probability
 from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD, explore
+from studies.admin.design.screens import Draft, ScreensPage
 from studies.admin.forms.arm import ArmForm, VariationForm, bonus_changes
 from studies.admin.forms.factors import LevelsForm, OutlineForm
 from studies.admin.page import EditPage, StudyPage
-from studies.admin.screens import Draft, ScreensPage
 from studies.models import Arm, Role
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conflicts import MAX_ARMS
 from studies.protocol.shortfalls import arm_shortfalls, item_shortfalls
 from studies.services.changes import values_of
+from studies.services.design.allocation import study_allocation
 from studies.services.design.arms import add_arm, check_arm, choose_baseline, remove_arm, update_arm
 from studies.services.design.editing import stop_exploring, update_study
 from studies.services.design.factors import factors_of, replace_arms
 from studies.services.design.procedure import editing_procedure
 from studies.services.design.study_settings import ARM_FIELDS
-from studies.services.design.unfinished import study_allocation
 from studies.services.participation.links import private_path, start_preview
 
 EXAMPLES = (0.1, 0.3, 0.5, 0.8)

@@ -9,10 +9,10 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from analysis.errors import InputError
+from studies.admin.design.screens import Draft, ScreensPage
 from studies.admin.forms.procedure import BlockForm, BuiltInForm, QuestionnaireForm, label_of
 from studies.admin.forms.question import KINDS, NewQuestionnaireForm, QuestionForm
 from studies.admin.page import StudyPage
-from studies.admin.screens import Draft, ScreensPage
 from studies.models import Study
 from studies.models.conditions import FeedbackTiming
 from studies.protocol.allocation import Allocation
@@ -22,6 +22,7 @@ from studies.protocol.shortfalls import arm_shortfalls, item_shortfalls
 from studies.protocol.spec import MAX_PAGES, parse_protocol
 from studies.protocol.step import Page
 from studies.protocol.texts import TEXTS
+from studies.services.design.allocation import study_allocation
 from studies.services.design.procedure import (
     BLOCK,
     CHECK,
@@ -32,7 +33,6 @@ from studies.services.design.procedure import (
     editing_procedure,
     questions_of,
 )
-from studies.services.design.unfinished import study_allocation
 from studies.services.items.item_contents import ItemContents
 
 GONE = "This has been renamed or removed meanwhile."

@@ -21,13 +21,13 @@ from studies.protocol.allocation import Allocation
 from studies.protocol.shortfalls import allocation_of, item_shortfalls
 from studies.protocol.spec import parse_protocol
 from studies.services.items import stimuli as files
-from studies.services.items.answer_columns import FORMATS, AnswerColumns, Row, Toward, right_answer_column
 from studies.services.items.editing import MAX_ITEMS, UploadedItem
 from studies.services.items.explanations import of_fields, read_explanation
-from studies.services.items.headings import MAIN, Headings, sort_headings
 from studies.services.items.item_rules import advice_fault, set_advice
 from studies.services.items.option_order import LOPSIDED, order_options, wording
 from studies.services.items.stimulus_zip import StimulusZip
+from studies.services.items.table.answer_columns import FORMATS, AnswerColumns, Row, Toward, right_answer_column
+from studies.services.items.table.headings import MAIN, Headings, sort_headings
 
 ROLES = {role: role for role in ItemRole.values} | {"trial": "test", "attention check": "attention"}
 COLUMNS = [

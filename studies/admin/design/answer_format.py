@@ -4,8 +4,8 @@ from typing import Any
 from django.db import transaction
 from django.http import HttpResponse
 
+from studies.admin.design.screens import Draft, ScreensPage
 from studies.admin.forms.answer_format import AnswerFormatForm
-from studies.admin.screens import Draft, ScreensPage
 from studies.models.conditions import Explanation
 from studies.protocol.spec import parse_protocol
 from studies.services.design.editing import stop_exploring

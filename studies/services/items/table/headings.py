@@ -8,11 +8,9 @@ from dataclasses import dataclass, field
 from analysis.errors import InputError
 from analysis.tables.sheet import plain, quoted
 from studies.models.conditions import ADVICE_COLUMN, Explanation, explanation_kind
+from studies.services.items.item_rules import MAX_HEADING, MAX_NAMED_COLUMNS, MAX_OTHER_COLUMNS
 
 FIELD_PREFIX = "field:"
-MAX_NAMED_COLUMNS = 20
-MAX_OTHER_COLUMNS = 100
-MAX_HEADING = 100
 # The word in a heading that makes it one part of a piece of advice. MAIN is the number, the pick or the estimate.
 MAIN, CONFIDENCE, PROBABILITY = "", "confidence", "probability"
 ADVICE_PARTS = {

@@ -1,0 +1,1 @@
+"""The items table: reading one, and making one to start from."""
