@@ -15,6 +15,7 @@ from studies.admin.page import EditPage
 from studies.models import Arm, Item, Study
 from studies.models.design import ItemRole
 from studies.protocol.conflicts import conflicts
+from studies.protocol.language import speaking
 from studies.protocol.step import Screen
 from studies.services.changes import LISTED_CONFLICTS
 from studies.survey.examples import arm_screens, page_screens
@@ -84,4 +85,6 @@ class ScreensPage(EditPage):
                 return {"hindrances": found[:LISTED_CONFLICTS]}
         except InputError as error:
             return {"hindrances": [str(error)]}
-        return {"sheets": [render_screen(screen, "sheet", {"caption": caption}) for caption, screen in draft.screens()]}
+        with speaking(self.study.language):
+            sheets = [render_screen(screen, "sheet", {"caption": caption}) for caption, screen in draft.screens()]
+        return {"sheets": sheets}

@@ -22,6 +22,7 @@ from studies.models.conditions import (
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conditions.displays import word_bands
 from studies.protocol.conflicts import MAX_WORD_BANDS
+from studies.protocol.language import speaking
 from studies.services.changes import values_of
 from studies.services.design.factors import CONDITION_FIELDS
 from studies.services.items.item_contents import ItemContents
@@ -85,7 +86,10 @@ class ConditionForm(EditForm):
         self, *sent: Any, study: Study, arm: Arm, contents: ItemContents, only: Collection[str] = (), **options: Any
     ) -> None:
         initial = values_of(arm, [*PLAIN, "explained_by", "advice_column", "item_group", "note"])
-        super().__init__(*sent, initial=initial | {"word_bands": _bands_text(arm.word_bands)}, **options)
+        with speaking(study.language):
+            self.usual_bands = [list(band) for band in word_bands(Condition(""))]
+        initial["word_bands"] = "\n".join(f"{start} {words}" for start, words in arm.word_bands or self.usual_bands)
+        super().__init__(*sent, initial=initial, **options)
         self._add_plain(study)
         self._add_from_items(arm, contents)
         self._offer_policies(arm)
@@ -160,7 +164,7 @@ class ConditionForm(EditForm):
             settings["policy"] = self._policy().as_dict()
         if "word_bands" in given:
             bands = _bands(given["word_bands"])
-            settings["word_bands"] = [] if bands == _bands(_bands_text([])) else bands
+            settings["word_bands"] = [] if bands == self.usual_bands else bands
         if "explained_by" in given:
             column = given["explained_by"]
             settings["explanation"] = explanation_kind(column)
@@ -181,10 +185,6 @@ class ConditionForm(EditForm):
                 given["file"].seek(0)
                 return parse_policy(given["file"].read())
         return PRESETS.get(given["policy"], self.stored_policy)
-
-
-def _bands_text(bands: list[Any]) -> str:
-    return "\n".join(f"{start} {words}" for start, words in bands or word_bands(Condition("")))
 
 
 def _bands(text: str) -> list[list[Any]]:

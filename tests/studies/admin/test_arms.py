@@ -129,3 +129,11 @@ def test_a_frozen_design_refuses_every_editor(client, study, at, fill):
     make_participant(study)
     for path, fields in edits.items():
         assert "frozen" in fill(path, opened[path], **fields)
+
+
+def test_the_usual_words_and_the_screens_are_in_the_studys_language(client, study, at):
+    update_study(study, language="de")
+    path = at("arm", study.arms.get().pk)
+    form = form_at(client, path)
+    sheets = client.post(path, form | {"look": "", "display": "words"}).context["sheets"]
+    assert "sure" not in form["word_bands"][0] and all('lang="de' in sheet for sheet in sheets)

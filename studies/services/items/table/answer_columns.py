@@ -12,6 +12,7 @@ from analysis.tables.columns import NOT_GIVEN, Column, spelling
 from analysis.tables.reader import Table
 from analysis.tables.scales import RANGES, Scale, to_signed
 from analysis.tables.sheet import plain, quoted
+from analysis.tables.trial_rows.selection import SUMMARIES
 from studies.models import Item
 from studies.models.conditions import ADVICE_COLUMN
 from studies.models.design import MAX_OPTIONS
@@ -26,7 +27,6 @@ Row = dict[str, Any]
 
 RIGHT_ANSWER_NAMES = ("label", "answer", "right_answer", "correct_answer", "correct")
 AMOUNTS = (-LARGEST_NUMBER, LARGEST_NUMBER)
-TOTALS = ("total", "totals", "grandtotal", "sum", "average", "mean")
 OTHER_FORMAT = "If its items are answered in another way, first choose that on the Answers page."
 
 
@@ -212,7 +212,7 @@ class EstimateColumns(AnswerColumns):
         for name in ["truth", *(heading for part, heading in self.advice_headings() if part == MAIN)]:
             table.flag(~table.frame[name].is_between(low, high), name, cause)
         # With no options to fill in, a spreadsheet's row of totals would pass for an item.
-        if plain(table.sheet.cells[-1, 0] or "") in TOTALS:
+        if plain(table.sheet.cells[-1, 0] or "") in SUMMARIES:
             last = table.rows == table.rows[-1]
             table.flag(last, "truth", "is in a row of totals. Delete the row or, if it is an item, rename it.")
         return table.frame

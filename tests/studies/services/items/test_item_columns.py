@@ -267,7 +267,7 @@ def test_the_same_button_or_number_every_time_is_flagged_and_so_is_a_failed_chec
 @pytest.mark.parametrize("answer_format", ["choice", "estimate"])
 def test_what_simulated_people_answer_in_a_norming_study_becomes_advice(db, answer_format):
     protocol = short_protocol(answer_format=answer_format)
-    norming = make_design(items=2, protocol=protocol, advice_source="none", kind="simulated")
+    norming = make_design(items=2, protocol=protocol, advice_source="none")
     Item.objects.update(other_advice={})
     take(norming)
     for item in clone_study(norming, "advised", None, advice_source="people").items.filter(role="test"):

@@ -9,6 +9,7 @@ from studies.services.data.dataset import analysed_trials, data_marker
 from studies.services.monitoring.flags import flags
 from studies.services.monitoring.progress import Census, pace
 from studies.services.participation.erasure import erase_participant
+from tests.support.designs import block, short_protocol
 from tests.support.factories import make_participant
 from workers.models import Job, Result
 
@@ -99,3 +100,10 @@ def test_a_reissued_link_is_shown_once(client, study, at):
     assert token in page and token not in client.get(path).text
     client.post(path, form)
     assert study.participants.get().token == token
+
+
+def test_the_funnel_has_a_row_for_each_block(study):
+    study.protocol = short_protocol(block("first", title="Easy ones"), block("second"))
+    make_participant(study, state="withdrawn", page="second")
+    funnel = {page.label: (page.reached, page.stopped) for page in Census(study).by_page()}
+    assert (funnel["Easy ones"], funnel["Trials: second"]) == ((1, 0), (1, 1))
