@@ -3,6 +3,7 @@
 from typing import Any
 
 from analysis.data.trials import Trials
+from analysis.errors import TooLittleData
 from analysis.pipeline import Analysis
 from analysis.policies.kinds import Policy
 from analysis.records.context import StudyContext
@@ -66,9 +67,8 @@ def results_of(analysis: Analysis, context: StudyContext | None = None, findings
     trials, settings, context = analysis.trials, analysis.settings, context or StudyContext()
     findings = findings or findings_of(Design.of(trials, settings, context))
     found = dict(analysis.training or {}) | dict(analysis.optimisation or {})
-    if analysis.training:
-        modelled = for_model(trials, context).trials
-        found |= {"modelled_trials": len(modelled), "modelled_arms": modelled.table["arm"].unique().sort().to_list()}
+    if analysis.training or analysis.not_trained:
+        found |= _modelled(trials, context)
     if findings.comparison and (validation := validation_of(context, findings.comparison)):
         found = _tested(validation, findings.comparison)
     return Results(
@@ -78,6 +78,14 @@ def results_of(analysis: Analysis, context: StudyContext | None = None, findings
         versions=analysis.versions,
         **{name: value for name, value in found.items() if name in Results.model_fields},
     )
+
+
+def _modelled(trials: Trials, context: StudyContext) -> dict[str, Any]:
+    try:
+        arms = for_model(trials, context).trials.table["arm"]
+    except TooLittleData:
+        arms = trials.table["arm"].clear()
+    return {"modelled_trials": len(arms), "modelled_arms": arms.unique().sort().to_list()}
 
 
 def _tested(validation: Validation, comparison: Comparison) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from analysis.data.scale import Floats, Integers, hundredths
 from analysis.data.trials import Trials
+from analysis.stats.student import critical_value, two_sided_p
 
 ALPHA = 0.05
 ANSWER_BINS = 21
@@ -61,16 +62,11 @@ class Error:
         return self.margin_at(ALPHA)
 
     def margin_at(self, level: float) -> float:
-        # Loading scipy takes as long as all of `hacal describe`, which needs it only to compare arms.
-        from scipy.special import stdtrit  # noqa: PLC0415
-
-        return float(stdtrit(self.freedom, 1 - level / 2)) * math.sqrt(self.variance)
+        return critical_value(level, self.freedom) * math.sqrt(self.variance)
 
     def p_value(self, estimate: float) -> float:
         """Two-sided, against a true value of 0."""
-        from scipy.special import stdtr  # noqa: PLC0415
-
-        return 2 * float(stdtr(self.freedom, -abs(estimate) / max(math.sqrt(self.variance), 1e-12)))
+        return two_sided_p(estimate / max(math.sqrt(self.variance), 1e-12), self.freedom)
 
 
 @dataclass(frozen=True)

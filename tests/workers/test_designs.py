@@ -70,6 +70,6 @@ def test_a_restricted_column_never_names_a_subgroup():
     study = make_study(arms=(), analysis_settings=Settings(by="note").model_dump())
     table = simulate(Layout(), people=4, trials=4).table.with_columns(note="secret " + pl.col("participant"))
     store_trials(study, Trials.of(table))
-    study.imported_columns.update(is_shareable=False)
+    study.imported_columns.filter(name="note").update(is_shareable=False)
     results = current_results(study)
     assert "secret" not in str(results) and "is restricted" in results["comparison"]["notes"][-1]

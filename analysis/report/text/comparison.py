@@ -8,6 +8,7 @@ from analysis.stats.comparing.factors import FactorEffect, Term
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.records import Difference
 from analysis.stats.intervals import ALPHA
+from analysis.stats.scales import Scale
 
 MOST_NAMED = 4
 ROBUST_ERROR = "The primary measure is robust error: the mean absolute error, with the largest 5% of errors capped."
@@ -15,6 +16,10 @@ ROBUST_ERROR = "The primary measure is robust error: the mean absolute error, wi
 
 def is_clear(comparison: Comparison, effect: Difference) -> bool:
     return effect.test(comparison.primary_scope).p_holm <= ALPHA
+
+
+def scale_name(scale: Scale) -> str:
+    return scale.scale.replace("_", " ")
 
 
 def term_name(term: Term) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from analysis.report.numbers import GAP, OUTCOME_NAMES, PERCENT, counted, listed
 from analysis.report.sources import Group, Sources
 from analysis.report.text import policy_opening
-from analysis.report.text.comparison import MOST_NAMED, headline, is_clear, other_outcomes
+from analysis.report.text.comparison import MOST_NAMED, headline, is_clear, other_outcomes, scale_name
 from analysis.stats.arms import in_quotes
 from analysis.stats.intervals import ALPHA
 
@@ -33,7 +33,7 @@ def opening(sources: Sources) -> dict[str, str]:
 
 def _scales(sources: Sources) -> str:
     scales = [scale for scale in sources.findings.scales if scale.effects]
-    clear = [in_quotes(scale.scale) for scale in scales if any(each.p_holm <= ALPHA for each in scale.effects)]
+    clear = [in_quotes(scale_name(scale)) for scale in scales if any(each.p_holm <= ALPHA for each in scale.effects)]
     if not clear:
         return "No questionnaire score clearly differed." if scales else ""
     more = [f"{len(clear) - MOST_NAMED} more"] if len(clear) > MOST_NAMED else []

@@ -5,6 +5,7 @@ from analysis.cli.options import add_settings_options, settings_from
 from analysis.errors import InputError
 from analysis.stats.validation import Validation
 from studies.management import base
+from workers.admin.finding import compared
 from workers.services.jobs import queue_job, study_settings
 from workers.services.waiting import wait_for_result
 
@@ -26,6 +27,12 @@ class Command(base.Command):
             if validation := result.summary["validation"]:
                 self.stdout.write(Validation.model_validate(validation).headline)
                 return
-            if not result.optimisation:
+            if comparison := compared(result):
+                self.stdout.write(comparison)
+            if result.optimisation:
+                self.stdout.write(result.optimisation.found.headline)
+            elif result.summary["trials"] and not result.summary["modelled_trials"]:
+                # The design has no trials of the kind that a model takes, which is no failure.
+                self.stdout.write(result.summary["not_trained"])
+            else:
                 raise InputError(f"No model was trained. {result.summary['not_trained']}")
-            self.stdout.write(result.optimisation.found.headline)
