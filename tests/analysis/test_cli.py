@@ -48,8 +48,8 @@ assert not {"torch", "matplotlib", "scipy", "sklearn", "django", "pandas"} & set
     plain_locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, env=plain_locale)
     assert run.returncode == 0, run.stderr
-    # As the only arm, as the baseline of the comparison, and in each row.
-    assert run.stdout.decode().count("Zoë") == 2 + 48
+    # As the only arm, as the baseline of the comparison, in three trends, and in each row.
+    assert run.stdout.decode().count("Zoë") == 5 + 48
 
 
 def test_analyse_writes_everything_and_a_run_on_too_little_leaves_none_of_it_stale(capsys):
