@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import fmean
 from typing import NamedTuple
 
 from studies.models import Study
@@ -125,19 +126,21 @@ def _sentences(design: Design, exposure: Exposure) -> list[str]:
             truth = study.true_source.rstrip(".") or adviser(study.advice_source)
             sentence = _("We told you that the advice came from {}. In fact, it was {}.")
             sentences.append(sentence.format(adviser(arm.source), truth))
-    for arm in told:
-        if arm.stated_accuracy and (correction := _true_accuracy(design, arm, exposure)):
+    for accuracy in dict.fromkeys(arm.stated_accuracy for arm in told if arm.stated_accuracy):
+        if correction := _true_accuracy(design, [arm for arm in told if arm.stated_accuracy == accuracy], exposure):
             stated = _("We told you that the advice is right about {} of the time.")
-            sentences.append(f"{stated.format(percentage(arm.stated_accuracy))} {correction}")
+            sentences.append(f"{stated.format(percentage(accuracy))} {correction}")
     return list(dict.fromkeys(sentences))
 
 
-def _true_accuracy(design: Design, arm: Condition, exposure: Exposure) -> str:
-    if arm in exposure.advised and changes_accuracy(arm):
+def _true_accuracy(design: Design, arms: list[Condition], exposure: Exposure) -> str:
+    """Of the person's arms that share one stated accuracy. They meet each equally often."""
+    if any(arm in exposure.advised and changes_accuracy(arm) for arm in arms):
         if exposure.shown_accuracy:
             return _("As we showed it to you, it was right {} of the time.").format(exposure.shown_accuracy)
         return _("As we showed it to you, it may have been right more often than that, or less.")
-    accuracy = summarise_items(design.allocation.items_of(arm), arm.advice_column).accuracy
-    if accuracy is None or round(100 * accuracy) == arm.stated_accuracy:
+    each = [summarise_items(design.allocation.items_of(arm), arm.advice_column).accuracy for arm in arms]
+    known = [accuracy for accuracy in each if accuracy is not None]
+    if not known or (percent := round(100 * fmean(known))) == arms[0].stated_accuracy:
         return ""
-    return _("On our questions, the true figure is {}.").format(percentage(round(100 * accuracy)))
+    return _("On our questions, the true figure is {}.").format(percentage(percent))

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils.text import capfirst
 
 from studies.models import Arm, Item, Study
-from studies.models.study import Language, Recruitment
+from studies.models.study import Language, Outcome, Recruitment
 from studies.protocol.allocation import Allocation
 from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
@@ -54,7 +54,12 @@ def _item_checks(study: Study, allocation: Allocation) -> Iterator[Check]:
             if allocation.vary == "by_trial":
                 text = f"All {wanted:,} trials{where}. With as many in each arm, each person does {possible:,}."
             yield Check(text, False, "lab:items", required=False)
-    if study.gives_advice and summary.count and study.answer_format == "slider":
+    if (
+        study.gives_advice
+        and summary.count
+        and study.answer_format == "slider"
+        and study.primary_outcome == Outcome.LOG_LOSS
+    ):
         yield Check(f"A large pool of items. {summary.allows}", summary.is_large_enough, "lab:items", required=False)
     asked = bool(study.question or (items and all(item.question for item in items)))
     yield Check("A question to ask in each trial", asked, "lab:settings")

@@ -1,5 +1,6 @@
 """A choice among 2 to 20 options, which a confidence may follow."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -133,7 +134,10 @@ class ChoiceFormat(OptionsFormat):
         choice, confidence = row["choice_2"], row["confidence_2"]
         if isinstance(scale := self._confidence_question(), Choice):
             return f"{isolated(choice)} ({isolated(scale.options[confidence])})"
-        return with_percentage(choice, as_probability(confidence, row["options"])) if scale else choice
+        if scale is None:
+            return str(choice)
+        # In whole percent, as the slider read it out.
+        return with_percentage(choice, math.floor(100 * as_probability(confidence, row["options"]) + 0.5) / 100)
 
     def is_right(self, row: Row) -> bool:
         return bool(row["choice_2"] == row["right_choice"])

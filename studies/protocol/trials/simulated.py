@@ -1,5 +1,6 @@
 """What a simulated person does in a trial. They go by what is on the page, as a person would."""
 
+import math
 import re
 from dataclasses import replace
 from html import unescape
@@ -20,6 +21,8 @@ ADVICE = re.compile(r'data-source="(\w+)" data-pick="([^"]*)" data-percent="([^"
 TALLY = re.compile(r'data-tally="(\d+)"')
 EXPLAINED = re.compile(r'class="explanation|<mark>')
 SHARE_WHO_ASK = 0.6
+# The time that a simulated person reports for an answer, and how much an explanation adds.
+USUAL_MILLISECONDS, READING = 4000, 1500
 
 
 def simulate_trial(simulated: SimulatedPerson, html: str) -> SimulatedReply:
@@ -66,7 +69,8 @@ def _answer(simulated: SimulatedPerson, html: str, stage: str) -> SimulatedReply
     answer = design.format.simulate(simulated.person.reacting_to(simulated.situation), item, order, advice, rng)
     if item.role == "attention":
         answer = answer._replace(value=design.format.right_answer(item))
-    form = design.format.fill(item, order, answer)
+    milliseconds = simulated.rng.lognormal(math.log(USUAL_MILLISECONDS), 0.4) + READING * bool(EXPLAINED.search(html))
+    form = design.format.fill(item, order, answer) | {"ms": round(milliseconds)}
     if item.role in ("practice", "attention"):
         return SimulatedReply(form)
     which: Which = 1 if stage == "first" or not design.study.gives_advice else 2

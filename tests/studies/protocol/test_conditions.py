@@ -145,6 +145,15 @@ def test_arms_that_are_told_different_things_are_drawn_before_the_telling_and_de
     assert "Ethics approval for misstating the source of the advice" in asked
 
 
+def test_someone_who_meets_several_advisers_is_given_one_true_figure_for_one_claim():
+    study = make_design(
+        {}, {"advice_column": "advice_weak"}, items=2, protocol=short_protocol(conditions_vary="by_trial")
+    )
+    edit(study, study.items.all(), label=1, advice=0.5, other_advice={"advice_weak": -0.5})
+    debrief = enter(study).go_to("debrief").page.text
+    assert debrief.count("We told you") == 1 and "the true figure is 50%" in debrief
+
+
 def test_arms_that_are_told_the_same_are_drawn_after_the_check():
     study = make_design({}, {"policy": PRESETS["paper"].as_dict()}, protocol=Study().protocol)
     assert enter(study).go_to("check").participant.arm is None
