@@ -50,12 +50,14 @@ class Questionnaire(ArmPage):
     def label(self) -> str:
         return LABELS[self.name]
 
-    def question_set(self, source: str) -> QuestionSet:
+    def question_set(self, study: Study, source: str = AdviceSource.AI) -> QuestionSet:
         whole = question_sets(source)[self.name]
-        return replace(whole, questions=[each for each in whole.questions if each.name not in self.without])
+        # An estimate is near or far, so nobody can say how often it was right.
+        unasked = (*self.without, "perceived_accuracy") if study.answer_format == "estimate" else self.without
+        return replace(whole, questions=[each for each in whole.questions if each.name not in unasked])
 
     def applies(self, study: Study) -> bool:
-        asked = self.question_set(study.advice_source)
+        asked = self.question_set(study)
         return bool(asked.questions) and (study.gives_advice or not asked.needs_advice)
 
     def is_for(self, design: Design, arms: Arms) -> bool:
@@ -64,7 +66,9 @@ class Questionnaire(ArmPage):
 
     def show(self, design: Design, arms: Arms) -> Screen:
         sources = {arm.source for arm in arms if arm.gives_advice}
-        asked = self.question_set(AdviceSource.AI if sources <= {AdviceSource.AI} else AdviceSource.PEOPLE)
+        asked = self.question_set(
+            design.study, AdviceSource.AI if sources <= {AdviceSource.AI} else AdviceSource.PEOPLE
+        )
         return Screen("questions", asked.title, {"introduction": "", "questions": asked.questions})
 
     def read(self, run: Run, form: Form) -> Outcome:
@@ -77,7 +81,7 @@ class Questionnaire(ArmPage):
         ratings = {name: person.rating(simulated.rng) for name in ("perceived_accuracy", "helpfulness", "trust")}
         answers = traits | ratings
         form: dict[str, Any] = {}
-        for question in self.question_set(AdviceSource.AI).questions:
+        for question in self.question_set(simulated.design.study).questions:
             form |= question.fill(answers.get(question.name))
         return SimulatedReply(form)
 

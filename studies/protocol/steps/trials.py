@@ -60,7 +60,9 @@ class TrialBlock(Page, Block):
         allocation, blocks = design.allocation, design.allocation.plan.blocks
         part = _("Part {} of {}").format([block.name for block in blocks].index(self.name) + 1, len(blocks))
         here = (arm,) if allocation.vary == "by_block" else arms
-        points = [_("These questions are for training, and are not scored.")] if self.is_training else []
+        points = [_("Questions in this part: {}").format(allocation.trials_in(self) + self.attention_trials)]
+        if self.is_training:
+            points.append(_("These questions are for training, and are not scored."))
         feedback = {self.feedback_in(each, design.study) for each in here}
         if feedback != {block.feedback_in(each, design.study) for block in blocks for each in arms}:
             points.append(about_feedback(feedback))

@@ -11,7 +11,7 @@ from studies.models import Participant, Study
 from studies.models.participant import State, private_token
 from studies.models.study import Recruitment
 from studies.services.participation.design_cache import design_of
-from studies.services.participation.places import closed_reason, hold_places
+from studies.services.participation.places import closed_reason, hold_places, idle_since
 from studies.services.recruiters.prolific_ids import are_mock_ids
 
 BOT_HEADER = "X-Hacal-Bot"
@@ -75,8 +75,7 @@ def _own_run(study: Study, arrival: Arrival) -> Participant | None:
             run.submission_id = arrival.submission_id
             run.platform_study_id = arrival.platform_study_id or run.platform_study_id
             run.save(update_fields=["submission_id", "platform_study_id"])
-        # Most other recruiters send nothing but the id, so there it has to do.
-        has_enough = arrival.submission_id or (study.recruitment == Recruitment.OTHER and not run.is_imported)
+        has_enough = arrival.submission_id or _id_is_enough(study, run)
         same_submission = has_enough and run.submission_id == arrival.submission_id
         # Prolific's Preview can be taken again and again.
         spent = run.state != State.ACTIVE and arrival.is_test_run(study)
@@ -85,6 +84,12 @@ def _own_run(study: Study, arrival: Arrival) -> Participant | None:
         if counts:
             raise NotAdmitted("already_entered")
     return None
+
+
+def _id_is_enough(study: Study, run: Participant) -> bool:
+    """Most other recruiters send nothing but the id. It may be easy to guess, so it stops opening a finished run."""
+    is_settled = run.state == State.COMPLETED and run.last_seen_at < idle_since(study)
+    return study.recruitment == Recruitment.OTHER and not (run.is_imported or is_settled)
 
 
 def _let_back_in(study: Study, run: Participant) -> None:

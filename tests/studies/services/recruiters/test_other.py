@@ -15,7 +15,7 @@ from studies.services.participation.links import entry_path
 from studies.services.payment.bonuses import bonuses_due, list_bonuses, paste_text
 from studies.survey.printout import render_printout
 from tests.support.factories import make_member, make_participant, make_study
-from tests.support.survey import edit
+from tests.support.survey import edit, fall_silent
 from tests.support.walk import Walker
 
 SONA = "https://uni.example.org/webstudy_credit.aspx?experiment_id=12&credit_token=s3cret&survey_code="
@@ -39,6 +39,14 @@ def test_an_id_has_one_run_which_its_link_resumes_and_which_ends_at_the_return_a
     assert f'href="{SONA}Ab%207%26x%2F%C3%A9"' in again.page.text and "Prolific" not in again.page.text
     assert not any("s3cret" in page.html for page in first.seen + again.seen[:-1])
     assert arrive(study, pid="Ab 7&x/é").page.html == again.page.html and study.participants.count() == 2
+
+
+def test_a_guessed_id_cannot_reach_a_run_that_finished_a_while_ago(study):
+    finished = arrive(study, pid="1042").finish()
+    fall_silent(finished)
+    guess = arrive(study, pid="1042")
+    assert guess.page.title == "This ID has already been used here" and "s3cret" not in guess.page.html
+    assert "s3cret" in finished.reload().html
 
 
 def test_only_those_who_did_the_trials_see_the_return_address(study):
