@@ -43,14 +43,17 @@ def check_signs(table: Table, signed: pl.DataFrame, options: ReadOptions) -> Non
     else:
         # A sound study with a common option also has many high answers, but then as many labels of 1.
         lopsided = high >= (0.6 if advice_is_chance else 0.98) and high - _mean(label) >= 0.1
-        unsigned = lopsided or (advice_is_chance and any(accuracy + 0.1 < share < 1 for share in sides.values()))
+        has_sides = any(accuracy + 0.1 < share < 1 for share in sides.values())
+        # Answers that take sides mirror each other about the midpoint, if neither option is the commoner.
+        skewed = abs(_mean(label) - 0.5) < 0.1 and _asymmetry(final) > 0.1 + 2 / math.sqrt(signed.height)
+        unsigned = lopsided or (advice_is_chance and (has_sides or skewed))
     if not unsigned:
         return
     advice = "" if math.isnan(advice_accuracy) else f" and the advice {advice_accuracy:.0%}"
     named = f" Sides may be in {', '.join(map(quoted, list(sides)[:4]))}." if sides else ""
     raise InputError(
-        f"Read this way, people are right {accuracy:.0%} of the time{advice}, and {high:.0%} of answers favour the "
-        f"same option. The column {table.heading('response_2')} probably holds a confidence without its side.{named} "
+        f"Read this way, people are right {accuracy:.0%} of the time{advice}. "
+        f"The column {table.heading('response_2')} probably holds a confidence without its side.{named} "
         f"{as_choice_and_confidence('50:100' if options.scale == 'percent' else '0.5:1')} "
         "If the answers do take sides, write them from -1 to 1."
     )
@@ -128,6 +131,11 @@ def _is_one_off(labels: set[str], chosen: set[str], rows: int) -> bool:
 
 def _mean(values: pl.Series) -> float:
     return float(values.drop_nulls().cast(pl.Float64).to_numpy().mean()) if values.count() else math.nan
+
+
+def _asymmetry(signed: pl.Series) -> float:
+    """The largest gap between the shares of answers beyond the same distance on either side."""
+    return max(abs(_mean(signed > distance / 10) - _mean(signed < -distance / 10)) for distance in range(10))
 
 
 def _accuracy(signed: pl.Series, label: pl.Series) -> float:

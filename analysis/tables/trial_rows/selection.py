@@ -39,7 +39,7 @@ def rows_meeting(
             raise InputError(
                 f"No row{among} has {quoted(condition)}. There, {quoted(name)} holds {values or 'nothing'}."
             )
-        left_out[f"not {name}{sign}{value}"] = int((keep & ~meets).sum())
+        left_out[f"did not meet {name}{sign}{value}"] = int((keep & ~meets).sum())
         keep &= meets
     return keep, left_out
 

@@ -50,6 +50,8 @@
     const fits = target.name === "table" && target.files[0]?.size <= target.dataset.limit;
     if (fits) busy = busy.then(listColumns);
   });
+  // Going back after an import brings the page as it was left, with its button disabled.
+  addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     busy = busy.then(importTrials);

@@ -164,6 +164,12 @@ def test_sound_answers_pass_though_the_task_is_impossible_or_one_option_is_rare(
         assert len(read_trials_from(table, columns=AS_ANSWERS, scale="percent")) == rows
 
 
+def test_confidences_that_are_mostly_low_are_stopped_too():
+    table = sides_and_confidences(600, 0).drop("^.*side.*$").with_columns(pl.col("^.*sure.*$") ** 2 // 100)
+    with pytest.raises(InputError, match="confidence without its side"):
+        read_trials_from(table, columns=AS_ANSWERS, scale="percent")
+
+
 def test_the_wrong_positive_label_is_stopped(shared_data):
     columns = {"participant": "participant_id", "label": "outcome", "advice": "AI_conf"}
     columns |= {"response_1": "human_conf", "response_2": "human_AI_conf"}

@@ -86,7 +86,7 @@ def by_api(answer_format, path, columns, options, client):
 @pytest.mark.parametrize("route", [by_command, by_admin, by_api])
 def test_every_route_stores_what_the_reader_gives_and_counts_the_rest(log, route, admin_client):
     answer_format, path, columns, options = log
-    assert "not arm!=pilot" in route(*log, admin_client)
+    assert "did not meet arm!=pilot" in route(*log, admin_client)
     study = Study.objects.get(slug="log")
     read = read_trials_from(path, columns=columns, where="arm!=pilot", drop_incomplete=True, **options)
     stored = load_trials(study)
