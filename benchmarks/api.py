@@ -20,6 +20,7 @@ import numpy as np
 import psutil
 import requests
 
+from analysis.data.formats import CONDITION_SCHEMA
 from analysis.policies.kinds import Responsive
 from analysis.simulation import POPULATIONS, simulate_trials
 from tests.support.processes import HACAL, Process, environment, free_port, hacal, postgres
@@ -61,7 +62,7 @@ class Stopwatch:
 def time_routes(watch: Stopwatch, size: str) -> None:
     people, batch = SIZES[size]
     helpers, studies = import_module("tests.support.api"), import_module("studies.models").Study.objects
-    table, study = simulate_trials(POPULATIONS["under-use"], people).table, f"studies/{size}/"
+    table, study = simulate_trials(POPULATIONS["under-use"], people).table.drop(CONDITION_SCHEMA), f"studies/{size}/"
     for slug in (size, f"{size}-rows"):
         watch.time(f"{size}: make a study, first", watch.send("studies/", {"slug": slug}))
 
