@@ -1,7 +1,7 @@
 """The trial table in memory: what every measure, model and report starts from."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Self
@@ -16,7 +16,6 @@ from analysis.data.formats import (
     DEMOGRAPHIC_SCHEMA,
     DRAW_SCHEMA,
     IDENTITY_SCHEMA,
-    OUR_COLUMNS,
     ROLES,
     SCHEMAS,
     Format,
@@ -28,7 +27,6 @@ from analysis.data.scale import Floats, Integers, hundredths
 
 __all__ = ["DEMOGRAPHIC_SCHEMA", "DRAW_SCHEMA", "Format", "Trials"]
 
-TRIAL_SCHEMA = IDENTITY_SCHEMA | ANSWER_SCHEMAS["slider"]
 SCHEMA = SCHEMAS["slider"]
 TRIAL_KEY = ("participant", "task", "position")
 WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
@@ -225,23 +223,6 @@ def is_part_of_design(column: str) -> bool:
 
 def whole_hundredths(values: pl.Series) -> pl.Series:
     return pl.Series(values.name, hundredths(values.to_numpy()) / 100, nan_to_null=True)
-
-
-def free_names(names: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
-    """Names for users' columns that cannot be mistaken for ours, for each other, or for one of polars's patterns."""
-    used, free = {_bare(name) for name in (*OUR_COLUMNS, *taken)}, []
-    for given in names:
-        name, number = given, 1
-        while _bare(name) in used or name == "*" or (name.startswith("^") and name.endswith("$")):
-            name, number = f"{given} (other{f' {number}' if number > 1 else ''})", number + 1
-        used.add(_bare(name))
-        free.append(name)
-    return free
-
-
-def _bare(name: str) -> str:
-    """The reader matches names without their letter case or punctuation."""
-    return "".join(filter(str.isalnum, name.casefold()))
 
 
 def _holds_anything(values: pl.Series) -> bool:

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from analysis.data.names import plain
 from analysis.tables.cells import unguard
-from analysis.tables.sheet import plain
 
 EXCEL_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!")
 NOT_GIVEN = ("", "na", "n/a", "<na>", "nan", "null", ".", *EXCEL_ERRORS)

@@ -1,22 +1,16 @@
 """A table as its file holds it: a header, and cells of text."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import polars as pl
 
+from analysis.data.names import plain
 from analysis.errors import InputError
 
 HEADER_WITHIN = 50
 NAMES_IN_MESSAGE = 30
-
-
-def plain(name: str) -> str:
-    """A name without letter case, spaces or punctuation, so that `Response 1` is `response_1`."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def quoted(text: str) -> str:

@@ -9,6 +9,7 @@ import polars as pl
 
 from analysis.data.formats import OUR_COLUMNS, ROLES, Format
 from analysis.data.interpretation import interpreted
+from analysis.data.names import plain
 from analysis.data.trials import TRIAL_KEY, Trials
 from analysis.errors import InputError
 from analysis.tables.columns import Column, parse
@@ -16,7 +17,7 @@ from analysis.tables.frames import read_frame
 from analysis.tables.options import NO_COLUMN, ReadOptions, as_arguments
 from analysis.tables.reader import MissingColumns, Table, read_file, read_sheet
 from analysis.tables.scales import Scale
-from analysis.tables.sheet import Sheet, plain
+from analysis.tables.sheet import Sheet
 from analysis.tables.trial_rows import choice, estimate, haiid, layout, slider
 from analysis.tables.trial_rows.gaps import complete_rows
 from analysis.tables.trial_rows.others import with_other_columns

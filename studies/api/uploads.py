@@ -10,7 +10,8 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from typing_extensions import TypedDict
 
-from analysis.data.trials import Trials, free_names
+from analysis.data.names import free_names
+from analysis.data.trials import Trials
 from analysis.tables import limits
 from analysis.tables.options import ReadOptions
 from analysis.tables.scales import RANGES

@@ -5,9 +5,13 @@ from dataclasses import fields
 import pytest
 
 from analysis.data.formats import DEMOGRAPHIC_SCHEMA, DRAW_SCHEMA, SCHEMAS
+from analysis.data.interpretation import DISPLAYS
 from analysis.tables.demographics import DEMOGRAPHICS
+from analysis.tables.trial_rows.gaps import TIMINGS
+from analysis.tables.trial_rows.layout import LONGEST
 from studies.api.uploads import TrialRow
 from studies.models import Demographics, Study, Trial
+from studies.models.conditions import Display, Timing
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.steps.questionnaire import question_sets
 from studies.services.data import codebook
@@ -54,3 +58,8 @@ def test_every_column_that_the_analysis_takes_is_exported_and_can_be_uploaded(an
 def test_every_setting_of_a_condition_is_in_the_table_of_arms():
     exported = {column.source or column.name for column in codebook.ARM_COLUMNS}
     assert {field.name for field in fields(Condition)} - exported == {"name", "levels"}
+
+
+def test_the_reader_knows_every_timing_and_display_and_what_a_trial_can_store():
+    assert (set(TIMINGS), set(DISPLAYS)) == (set(Timing.values), set(Display.values))
+    assert {name: Trial._meta.get_field(name).max_length for name in LONGEST} == LONGEST

@@ -7,11 +7,12 @@ from collections.abc import Mapping
 import polars as pl
 
 from analysis.data.formats import ANSWER_SCHEMAS, ROLES, Format
+from analysis.data.names import plain
 from analysis.errors import InputError
 from analysis.tables.columns import Column, value_key
 from analysis.tables.demographics import DEMOGRAPHICS, YES_OR_NO
 from analysis.tables.reader import Table
-from analysis.tables.sheet import Sheet, plain
+from analysis.tables.sheet import Sheet
 
 NAME_LENGTH = 200
 PARTICIPANT = Column("participant", required=True, allow_empty=True, max_length=NAME_LENGTH)

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from analysis.data.trials import FACTOR_PREFIX, ITEM_GROUP, free_names
+from analysis.data.names import free_names, plain
+from analysis.data.trials import FACTOR_PREFIX, ITEM_GROUP
 from analysis.tables.columns import Column, parse
 from analysis.tables.reader import Table
-from analysis.tables.sheet import plain
 from analysis.tables.trial_rows.layout import NAME_LENGTH
 
 # A survey's or a spreadsheet's own clutter, such as row numbers, has no name or one of these.

@@ -7,10 +7,11 @@ from math import isclose
 
 import polars as pl
 
+from analysis.data.names import plain
 from analysis.errors import InputError
 from analysis.tables.cells import unguard
 from analysis.tables.columns import NOT_GIVEN, Column, parse, value_key
-from analysis.tables.sheet import Sheet, plain, quoted
+from analysis.tables.sheet import Sheet, quoted
 
 CONDITION = re.compile(r"(.+?)(!=|<=|>=|==|=|<|>)(.*)", re.DOTALL)
 ORDERS = {"<": operator.lt, ">": operator.gt, "<=": operator.le, ">=": operator.ge}

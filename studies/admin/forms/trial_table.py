@@ -8,10 +8,11 @@ from typing import Any
 from django import forms
 
 from analysis.data.formats import ANSWER_SCHEMAS, ROLES, SCHEMAS
+from analysis.data.names import plain
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from analysis.tables.options import NO_COLUMN, ReadOptions
-from analysis.tables.sheet import Sheet, plain
+from analysis.tables.sheet import Sheet
 from analysis.tables.trial_rows import haiid
 from analysis.tables.trial_rows.layout import format_in, put_to_other_use
 from analysis.tables.trial_table import trial_sheet, trials_of, unmapped_sheet

@@ -12,8 +12,9 @@ from django.db.models.functions import Cast
 
 from analysis.data.formats import Format
 from analysis.data.interpretation import OPTION_1
+from analysis.data.names import free_names
 from analysis.data.ratings import RATING_COLUMN, rating_column
-from analysis.data.trials import FACTOR_PREFIX, FEEDBACK, ITEM_GROUP, WHOLE_HUNDREDTHS, free_names, is_part_of_design
+from analysis.data.trials import FACTOR_PREFIX, FEEDBACK, ITEM_GROUP, WHOLE_HUNDREDTHS, is_part_of_design
 from studies.models import Arm, Item, Participant, Study, Trial
 from studies.models.conditions import FeedbackTiming
 from studies.protocol.spec import Protocol, parse_protocol

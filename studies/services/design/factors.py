@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from django.db import transaction
 
+from analysis.data.names import plain
 from analysis.errors import InputError
-from analysis.tables.sheet import plain
 from studies.models import Arm, Study
 from studies.protocol.conflicts import MAX_ARMS, MAX_FACTORS
 from studies.services.access import Visitor

@@ -9,8 +9,9 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from analysis.data.names import plain
 from analysis.errors import InputError
-from analysis.tables.sheet import plain, quoted
+from analysis.tables.sheet import quoted
 from studies.models import Item
 from studies.models.conditions import Explanation, explanation_kind
 from studies.models.design import StimulusKind

@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import polars as pl
 
+from analysis.data.names import plain
 from analysis.errors import InputError
 from analysis.tables.columns import NOT_GIVEN, Column, spelling
 from analysis.tables.reader import Table
 from analysis.tables.scales import RANGES, Scale, to_signed
-from analysis.tables.sheet import plain, quoted
+from analysis.tables.sheet import quoted
 from analysis.tables.trial_rows.selection import SUMMARIES
 from studies.models import Item
 from studies.models.conditions import ADVICE_COLUMN

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from analysis.data.names import plain
 from analysis.errors import InputError
-from analysis.tables.sheet import plain, quoted
+from analysis.tables.sheet import quoted
 from studies.models.conditions import ADVICE_COLUMN, Explanation, explanation_kind
 from studies.services.items.item_rules import MAX_HEADING, MAX_NAMED_COLUMNS, MAX_OTHER_COLUMNS
 
