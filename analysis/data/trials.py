@@ -11,11 +11,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from analysis.data.formats import (
-    ANSWER_SCHEMAS,
     CONDITION_SCHEMA,
     DEMOGRAPHIC_SCHEMA,
     DRAW_SCHEMA,
-    IDENTITY_SCHEMA,
     ROLES,
     SCHEMAS,
     Format,
@@ -27,7 +25,6 @@ from analysis.data.scale import Floats, Integers, hundredths
 
 __all__ = ["DEMOGRAPHIC_SCHEMA", "DRAW_SCHEMA", "Format", "Trials"]
 
-SCHEMA = SCHEMAS["slider"]
 TRIAL_KEY = ("participant", "task", "position")
 WHOLE_HUNDREDTHS = ("response_1", "advice_shown", "response_2")
 EMPTY_IF_UNKNOWN = ("task", "arm", "item", "block", "timing", "display")

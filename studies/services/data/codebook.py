@@ -207,8 +207,6 @@ SCORE_COLUMNS = [
     Column("scale", pl.String, "The scale's name."),
     Column("score", pl.Float64, "The mean of the questions that were answered, after reversing."),
 ]
-# With fewer people than this, a column of groups cannot be told from one about single people.
-PEOPLE_TO_JUDGE = 4
 # Names that frames have while they are being built.
 WORKING_NAMES = ("key", "extra", "excluded_participant")
 RESERVED_NAMES = (*WORKING_NAMES, *(column.name for column in (*TRIAL_COLUMNS, *ADDED_COLUMNS, *ITEM_COLUMNS)))

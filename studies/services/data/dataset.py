@@ -11,7 +11,6 @@ from analysis.data.interpretation import CHOICE_SHOWN, interpreted
 from analysis.data.trials import Trials
 from studies.models import Feedback, PageAnswers, Participant, Study, Trial
 from studies.models.participant import State
-from studies.services.data.codebook import PEOPLE_TO_JUDGE
 from studies.services.data.pooled_items import with_pooled_item_names
 from studies.services.data.trial_frames import TrialFrames
 
@@ -62,8 +61,7 @@ def _trials_of(study: Study) -> Trials:
     table = trials.join(known, on="key", maintain_order="left").drop(
         "key", *["advice_seen"] * (frames.format == "slider")
     )
-    if known.height >= PEOPLE_TO_JUDGE:
-        table = table.with_columns(_masked(each.name) for each in frames.imported_columns.values() if each.restricted)
+    table = table.with_columns(_masked(each.name) for each in frames.imported_columns.values() if each.restricted)
     named = ratings.join(known.select("key", "participant"), on="key", maintain_order="left")
     whole = interpreted(Trials.of(table, named, dict(study.left_out_rows.values_list("reason", "rows"))))
     # As in an exported table, a rating counts only if its person has a trial to go with it.

@@ -10,10 +10,11 @@ from django.db import connection, transaction
 from django.db.models import F, OuterRef, Subquery
 
 from analysis.data.formats import Format
+from analysis.data.interpretation import interpreted
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, LeftOutRows, Participant, Study, Trial
-from studies.models.study import Kind, Status
+from studies.models.study import Kind, Outcome, Status
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
@@ -24,6 +25,7 @@ from studies.services.data.importing.rows import Turn, store_people, store_trial
 from studies.services.design.editing import delete_study, new_study
 
 ATTEMPTS = 3
+USUAL_OUTCOMES = {"choice": Outcome.ACCURACY, "estimate": Outcome.ERROR}
 REASON_LENGTH = 250
 FORMATS = {"slider": "answers on a slider", "choice": "choices", "estimate": "estimates"}
 
@@ -101,7 +103,7 @@ def _store_at_once(study: Study, trials: Trials, names: pl.Series, user: Visitor
     list(named_people(study, names).select_for_update().values_list("pk"))
     plan = plan_import(study, trials)
     _write(study, plan.people, plan.trials, nullcontext)
-    return _finish(study, plan, user)
+    return _finish(study, plan, trials, user)
 
 
 def _store_in_turns(study: Study, trials: Trials, names: pl.Series, user: Visitor | None) -> int:
@@ -117,7 +119,7 @@ def _store_in_turns(study: Study, trials: Trials, names: pl.Series, user: Visito
             if not known_people(study, names).equals(plan.known):
                 raise _PlanOutdated
             _hand_over(stage.study, study, plan.people.with_columns(stand_in=staged).drop_nulls("key"))
-            return _finish(study, plan, user)
+            return _finish(study, plan, trials, user)
 
 
 def _check_takes(study: Study, answer_format: Format) -> None:
@@ -166,6 +168,17 @@ def _hand_over(stage: Study, study: Study, returning: pl.DataFrame) -> None:
         cursor.executemany(f"UPDATE OR REPLACE {Demographics._meta.db_table} {move}", pairs)
 
 
+def _take_format(study: Study, given: Trials) -> None:
+    """The first import sets the format, and the primary outcome that an analysis of its file would have."""
+    if (protocol := _stored_protocol(study))["answer_format"] == given.format:
+        return
+    stored = Study.objects.filter(pk=study.pk)
+    stored.update(protocol=protocol | {"answer_format": given.format}, revision=F("revision") + 1)
+    if outcome := USUAL_OUTCOMES.get(interpreted(given).format):
+        stored.filter(primary_outcome=Outcome.LOG_LOSS).update(primary_outcome=outcome)
+    study.refresh_from_db(fields=["protocol", "revision", "primary_outcome"])
+
+
 def _count_left_out(study: Study, plan: ImportPlan) -> None:
     """A table that repeats every stored trial is the same log, grown longer, so its counts replace the old ones."""
     counts = Counter(dict(study.left_out_rows.values_list("reason", "rows")))
@@ -183,7 +196,7 @@ def _count_left_out(study: Study, plan: ImportPlan) -> None:
     )
 
 
-def _finish(study: Study, plan: ImportPlan, user: Visitor | None) -> int:
+def _finish(study: Study, plan: ImportPlan, given: Trials, user: Visitor | None) -> int:
     with connection.cursor() as cursor:
         cursor.executemany(
             f"UPDATE {Participant._meta.db_table} SET trials_done = trials_done + %s WHERE id = %s",
@@ -192,8 +205,6 @@ def _finish(study: Study, plan: ImportPlan, user: Visitor | None) -> int:
     if added := plan.trials.height:
         record_columns(study, plan.other_columns)
         _count_left_out(study, plan)
-        if (protocol := _stored_protocol(study))["answer_format"] != plan.format:
-            study.protocol = protocol | {"answer_format": plan.format}
-            Study.objects.filter(pk=study.pk).update(protocol=study.protocol, revision=F("revision") + 1)
+        _take_format(study, given)
         log_action(study, user, f"Imported {added:,} trials")
     return added

@@ -7,9 +7,10 @@ from analysis.data.ratings import RATING_COLUMN
 from analysis.data.trials import FACTOR_PREFIX, FEEDBACK, ITEM_GROUP
 from studies.models import ImportedColumn, Study
 from studies.models.conditions import FeedbackTiming
-from studies.services.data.codebook import PEOPLE_TO_JUDGE
 
 ALWAYS_SHAREABLE = (ITEM_GROUP, OPTION_1, "trial_rating")
+# With fewer people than this, a column of groups cannot be told from one about single people.
+PEOPLE_TO_JUDGE = 4
 LONGEST_GROUP_NAME = 40
 # The share of a column's values that may each belong to one person alone, such as a rare country.
 MOST_LONE_VALUES = 0.25

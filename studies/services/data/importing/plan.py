@@ -31,7 +31,6 @@ class ImportPlan:
     people: pl.DataFrame
     # Their other columns are gathered in `extra`, as JSON.
     trials: pl.DataFrame
-    format: Format
     # See `judge_columns`.
     other_columns: dict[str, bool | None]
     left_out: Mapping[str, int]
@@ -55,7 +54,7 @@ def plan_import(study: Study, given: Trials) -> ImportPlan:
     added = trials.group_by("name").len("added")
     people = people.join(added, on="name", how="left", maintain_order="left").with_columns(pl.col("added").fill_null(0))
     people = people.filter((pl.col("added") > 0) | pl.col("has_new_demographics"))
-    return ImportPlan(known, people, trials, given.format, other_columns, given.left_out, table.height - trials.height)
+    return ImportPlan(known, people, trials, other_columns, given.left_out, table.height - trials.height)
 
 
 def _with_extra(given: Trials) -> tuple[pl.DataFrame, dict[str, bool | None]]:

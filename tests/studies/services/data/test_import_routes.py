@@ -40,7 +40,7 @@ LOGS = {
 def log(request, tmp_path):
     """An advised trial, one of a hold-out group, one with no label yet, and one of a pilot."""
     header, (advised, held_out, unlabelled), columns, options = LOGS[request.param]
-    rows = [f"a,ai,UK,{advised}", f"b,alone,US,{held_out}", f"a,ai,UK,{unlabelled}", f"c,pilot,UK,{advised}"]
+    rows = [f"a,ai,UK,{advised}", f"b,alone,UK,{held_out}", f"a,ai,UK,{unlabelled}", f"c,pilot,UK,{advised}"]
     (path := tmp_path / "log.csv").write_text("\n".join([f"participant,arm,country,{header}", *rows]))
     return request.param, path, columns, options
 
@@ -91,8 +91,9 @@ def test_every_route_stores_what_the_reader_gives_and_counts_the_rest(log, route
     read = read_trials_from(path, columns=columns, where="arm!=pilot", drop_incomplete=True, **options)
     stored = load_trials(study)
     assert study.answer_format == stored.format == answer_format and stored.digest == read.digest
+    assert study.primary_outcome == {"choice": "accuracy", "estimate": "error"}.get(answer_format, "log-loss")
     assert stored.left_out == read.left_out
-    assert stored.table["country"].to_list() == ["UK", "US"] and store_trials(study, read) == 0
+    assert stored.table["country"].to_list() == ["UK", "UK"] and store_trials(study, read) == 0
 
 
 def test_json_rows_take_any_format_and_columns_of_their_own():
@@ -100,7 +101,12 @@ def test_json_rows_take_any_format_and_columns_of_their_own():
     client = member_client(study)
     row = {"participant": 7, "position": 1, "label": "A", "choice_1": None, "advice_choice": "B", "choice_2": "A"}
     other = {"country": "UK", "label": 3}
-    assert client.post(at(study, "trials/"), {"trials": [row | {"other": other}]}).json()["added"] == 1
+    assert (
+        client.post(
+            at(study, "trials/"), {"trials": [row | {"other": other, "participant": name} for name in (6, 7)]}
+        ).json()["added"]
+        == 2
+    )
     assert load_trials(study).table.select("label", "choice_1", "country", "label (other)").row(0) == (
         "A",
         None,
