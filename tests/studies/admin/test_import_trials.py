@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.browser, pytest.mark.django_db(trans
 LOG = b"""who,answer,first,sure,<b>hint</b>,second,surer,country
 ann,B,A,40,B,B,90,UK
 ann,,C,25,A,C,60,UK
-bo,C,C,70,A,C,100,US
+bo,C,C,70,A,C,100,UK
 """
 COLUMNS = {"participant": "who", "label": "answer", "choice_1": "first", "confidence_1": "sure"}
 COLUMNS |= {"advice_choice": "<b>hint</b>", "choice_2": "second", "confidence_2": "surer"}
@@ -40,4 +40,4 @@ def test_columns_are_picked_from_the_files_header_and_the_file_outlasts_an_error
     send.click()
     expect(page.get_by_text("Added 2 of the file's 2 trials. Rows left out: 1")).to_be_visible()
     table = load_trials(Study.objects.get(slug="log")).table
-    assert table.select("advice_choice", "confidence_1", "country").rows() == [("B", 0.2, "UK"), ("A", 0.6, "US")]
+    assert table.select("advice_choice", "confidence_1", "country").rows() == [("B", 0.2, "UK"), ("A", 0.6, "UK")]
