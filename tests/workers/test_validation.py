@@ -185,5 +185,8 @@ def test_a_validation_shows_advice_as_the_model_saw_it_and_its_arms_differ_in_no
     validation = create_validation(source.optimisation, "second", 10)
     assert set(validation.arms.values_list("timing", "display", "advice_source")) == {("after", "frequency", "expert")}
     assert validation_plan(validation) is not None
+    validation.primary_outcome = "time"
+    assert validation_plan(validation) is None
+    validation.refresh_from_db()
     validation.arms.filter(is_baseline=False).update(display="bar")
     assert validation_plan(validation) is None

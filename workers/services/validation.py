@@ -9,6 +9,7 @@ from django.db.models import Q
 from analysis.policies.kinds import Identity
 from analysis.records import fitted
 from analysis.records.context import ValidationPlan
+from analysis.stats.validation import GAINS
 from studies.models import Item, Membership, Participant, Study, Trial
 from studies.models.design import ItemRole
 from studies.models.participant import EVER_FINISHED
@@ -123,6 +124,9 @@ def validation_plan(study: Study) -> ValidationPlan | None:
     """None unless the study still tests a recorded prediction. Changing an arm of the draft voids its prediction."""
     recorded = Prediction.objects.filter(study=study).first()
     if recorded is None or parse_protocol(study.protocol).conditions_vary != "between":
+        return None
+    # Nothing was predicted of the other outcomes.
+    if study.primary_outcome not in GAINS:
         return None
     plain = study.arms.filter(noise=0, explores=False)
     if (baseline := plain.filter(is_baseline=True, policy=Identity().as_dict()).first()) is None:

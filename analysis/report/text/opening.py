@@ -6,6 +6,7 @@ from analysis.report.numbers import GAP, OUTCOME_NAMES, PERCENT, counted, listed
 from analysis.report.sources import Group, Sources
 from analysis.report.text import policy_opening
 from analysis.report.text.comparison import MOST_NAMED, headline, is_clear, other_outcomes, scale_name
+from analysis.stats import measures
 from analysis.stats.arms import in_quotes
 from analysis.stats.intervals import ALPHA
 
@@ -61,22 +62,14 @@ def _what_happened(sources: Sources) -> str:
         sentences.append(f"With advice from the start, {ended(together)}.")
     if len(alone):
         sentences.append(f"Where they saw no advice, {ended(alone)}.")
-    for score, words in (
-        ("request_rate", "Where advice was on request, they asked for it"),
-        ("withheld_rate", "It was withheld"),
-    ):
-        arms = [
-            arm.rows
-            for arm in sources.arms
-            if (mean := arm.mean(score).value) or (mean == 0 and score == "request_rate")
-        ]
-        if arms:
-            share = Group("", sources.design, np.sort(np.concatenate(arms))).mean(score).text
-            sentences.append(
-                f"{words} on {share} of trials."
-                if score == "request_rate"
-                else f"Arms that withheld advice did so on {share} of trials."
-            )
+    observed = sources.findings.observed
+    if observed.request_rate is not None:
+        sentences.append(
+            f"Where advice was on request, they asked for it on {PERCENT(observed.request_rate)} of trials."
+        )
+    if withholding := [arm.rows for arm in sources.arms if measures.mean(arm.values("withheld_rate"))]:
+        share = measures.mean(everyone.values("withheld_rate")[np.concatenate(withholding)])
+        sentences.append(f"Arms that withheld advice did so on {PERCENT(share)} of trials.")
     if everyone.is_unbalanced:
         sentences.append(
             f"Label 1 was right in {everyone.mean('base_rate').text} of trials, so always choosing the commoner option "
