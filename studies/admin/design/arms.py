@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from analysis.data.scale import probability
+from analysis.errors import InputError
 from analysis.policies.exploration import PERSON_SPREAD, TRIAL_SPREAD, explore
 from studies.admin.design.screens import Draft, ScreensPage
 from studies.admin.forms.arm import ArmForm, VariationForm, bonus_changes
@@ -109,6 +110,8 @@ class ArmPage(ScreensPage):
         return ArmForm(*sent, study=self.study, arm=self.arm)
 
     def draft(self, draft: Draft, form: ArmForm) -> None:
+        if self.arm.policy is None:
+            raise InputError("This arm came with imported trials, so HACAL does not know what its people saw.")
         draft.arm = copy(self.arm)
         draft.arms = [draft.arm if arm == self.arm else arm for arm in draft.arms] + [draft.arm] * (not self.arm.pk)
         if form.is_bound:

@@ -95,8 +95,10 @@ function redrawScreens(frame, srcdoc) {
   const before = new Set(words().map((each) => each.textContent));
   shown.innerHTML = new DOMParser().parseFromString(srcdoc, "text/html").querySelector(".printout").innerHTML;
   frame.hidden = false;
-  const changed = words().filter((each) => !before.has(each.textContent));
-  const boxes = changed.map((each) => each.getBoundingClientRect()).filter(({ height }) => height);
+  const changed = words().filter((each) => !before.has(each.textContent) && each.getClientRects().length);
+  // One edit can change several screens. Within a screen, what was typed comes after the sentences that follow from it.
+  const lasts = new Map(changed.map((each) => [each.closest(".card"), each.getBoundingClientRect()]));
+  const boxes = [...lasts.values()];
   if (boxes.length && !boxes.some(({ top, bottom }) => top >= 0 && bottom <= frame.clientHeight)) {
     frame.contentWindow.scrollBy(0, boxes[0].top - frame.clientHeight / 2);
   }

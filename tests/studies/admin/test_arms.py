@@ -137,3 +137,8 @@ def test_the_usual_words_and_the_screens_are_in_the_studys_language(client, stud
     form = form_at(client, path)
     sheets = client.post(path, form | {"look": "", "display": "words"}).context["sheets"]
     assert "sure" not in form["word_bands"][0] and all('lang="de' in sheet for sheet in sheets)
+
+
+def test_an_imported_arm_has_no_screens(client, study, at):
+    arm = Arm.objects.create(study=study, name="imported", policy=None)
+    assert "came with imported trials" in client.get(at("arm", arm.pk)).text

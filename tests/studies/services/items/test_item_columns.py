@@ -14,7 +14,7 @@ from studies.services.design.arms import add_arm, update_arm
 from studies.services.design.editing import clone_study, delete_study, update_study
 from studies.services.design.study_file import export_study, import_study
 from studies.services.design.study_settings import ITEM_FIELDS
-from studies.services.items.editing import replace_items, reword_option
+from studies.services.items.editing import replace_items, reword_option, use_kept_back_items
 from studies.services.items.norming import apply_norms
 from studies.services.items.stimuli import images_of
 from studies.services.items.stimulus_zip import StimulusZip
@@ -218,6 +218,31 @@ def test_keeping_back_takes_from_each_group_only_what_it_can_spare(study):
     assert kept() == [5, 20]
     update_arm(study.arms.get(), item_group="few")
     assert kept() == [2, 20]
+
+
+def test_a_validation_studys_items_keep_their_columns_and_its_training(study):
+    update_study(study, kept_back_share=0.5)
+    rows = "".join(f"{n},N,Y,{n % 2},60,Since,web,{'' if n else 'training'}\n" for n in range(5))
+    upload(study, SLIDER + "advice_b,explanation,source,role\n" + rows)
+    use_kept_back_items(clone := clone_study(study, "validation", None), study, None)
+    assert list(clone.items.values_list("role", flat=True)) == ["training", "test", "test"]
+    assert all(item.other_advice and item.explanations and item.extra for item in clone.items.all())
+
+
+def test_a_file_of_version_1_keeps_its_practice_item_and_asks_nothing_new(db):
+    item = {
+        "name": "a",
+        "kind": "text",
+        "text": "One",
+        "option_0": "N",
+        "option_1": "Y",
+        "label": 0,
+        "is_practice": True,
+    }
+    design = {"version": 1, "study": {"slug": "s", "title": "S"}, "arms": [], "items": [item]}
+    study = import_study(zip_file({"study.json": json.dumps(design)}), None)
+    assert study.items.get().role == "practice"
+    assert [page["without"] for page in study.protocol["pages"] if "without" in page] == [["perceived_accuracy"]]
 
 
 def answered(study, column, answers, **columns):
