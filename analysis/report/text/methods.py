@@ -1,11 +1,12 @@
 """The methods section of a manuscript, filled in from the run."""
 
 from analysis.data.trials import Trials
-from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed
+from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed, unit_for
 from analysis.report.sources import Sources
 from analysis.report.text.model_methods import model_and_policy
 from analysis.report.text.procedure import condition
 from analysis.stats.arms import Comparison, in_quotes
+from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.people import MOST_PEOPLE_SHUFFLED
 from analysis.stats.comparing.permutation import PERMUTATIONS
 from analysis.stats.measures import PROBABILITY_LIMITS
@@ -99,6 +100,9 @@ def _measures(sources: Sources) -> str:
             f"{CAPPED_AT * 100:.0f}th percentile of the errors above zero in its task, over all arms and both answers, "
             "so that no wild estimate could decide a comparison."
         )
+        if len(sources.tasks) == 1:
+            cap = float(scores["error_cap"][0])
+            sentences.append(f"The cap was {unit_for(cap)(cap)}.")
     elif scores.defines("log_loss_after"):
         spread = "the probability that a confidence left over was spread evenly over the other options"
         sentences += [f"For log loss and the Brier score (half the sum over options), {spread}.", clamped]
@@ -136,7 +140,8 @@ def _comparison(sources: Sources) -> str:
     if not all(within):
         sentences.append(
             f"Between participants, the test for these items was a permutation test ({PERMUTATIONS:,} permutations of "
-            f"Welch's t), or for more than {MOST_PEOPLE_SHUFFLED} participants a t test with robust standard errors."
+            f"Welch's t), or a t test with robust standard errors where the two arms held more than "
+            f"{MOST_PEOPLE_SHUFFLED} participants."
         )
     if any(within):
         carry_over = " and for the previous trial's arm" if comparison.conditions_vary == "by_trial" else ""
@@ -155,11 +160,14 @@ def _comparison(sources: Sources) -> str:
             "levels, with t tests clustered by participant."
         )
     family = "over arms, and over the levels of a factor," if comparison.factor_effects else "over arms"
+    sentences.append("For new items, the variance of the effect between items was added.")
+    if by_label := [
+        name for outcome, name in OUTCOME_NAMES.items() if OUTCOMES[outcome].scored_by_label and comparison.of(outcome)
+    ]:
+        sentences.append(f"For {listed(by_label)}, the interval also covered one further item with another label.")
     return " ".join(sentences) + (
-        " For new items, the variance of the effect between items was added, and the interval of a score against the "
-        "label also covered one further item with another label. Tests were two-sided, and p-values were corrected "
-        f"{family} by Holm's method, within each outcome. The primary outcome was "
-        f"{OUTCOME_NAMES[comparison.primary_outcome]}, on {SCOPES[comparison.primary_scope]}. "
+        f" Tests were two-sided, and p-values were corrected {family} by Holm's method, within each outcome. The "
+        f"primary outcome was {OUTCOME_NAMES[comparison.primary_outcome]}, on {SCOPES[comparison.primary_scope]}. "
         "The others were secondary."
     )
 
@@ -176,7 +184,9 @@ def _first_answers(comparison: Comparison) -> str:
 def _further(sources: Sources) -> str:
     findings, sentences = sources.findings, []
     if findings.trends:
-        sentences.append("A trend was the slope of an outcome on the number of earlier trials, within participants.")
+        sentences.append(
+            "A trend was the slope of an outcome on the number of earlier trials analysed, within participants."
+        )
     if findings.scales:
         sentences.append(
             "A scale's score was the mean of the questions that a participant answered, after reversal, and its "

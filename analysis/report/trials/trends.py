@@ -7,11 +7,12 @@ from analysis.report.exhibits import Cell, Figure, Table, table_of
 from analysis.report.numbers import OUTCOME_NAMES, P_VALUE, SCOPES, capitalised, difference, listed
 from analysis.report.sources import Sources
 from analysis.report.style import SERIES, add_legend, chart, label
+from analysis.report.text.comparison import is_clear
 from analysis.report.trials.effects import as_drawn, outcome_name
 from analysis.stats import measures
 from analysis.stats.arms import arm_name, in_quotes
 from analysis.stats.comparing.outcomes import OUTCOMES
-from analysis.stats.intervals import ALPHA, Estimate
+from analysis.stats.intervals import Estimate
 from analysis.stats.trends import PER_TRIALS, Trend
 
 STRETCHES = 6
@@ -19,12 +20,12 @@ STRETCHES = 6
 
 def trends_found(sources: Sources) -> str | None:
     """The gist of the table, which is folded."""
-    trends, scope = sources.findings.trends, sources.comparison.primary_scope
+    trends = sources.findings.trends
     if not trends:
         return None
     clear: dict[tuple[str, str], list[str]] = {}
     for trend in trends:
-        if trend.test(scope).p_holm <= ALPHA:
+        if is_clear(sources.comparison, trend):
             change = (OUTCOME_NAMES[trend.outcome], "rose" if (trend.estimate or 0) > 0 else "fell")
             clear.setdefault(change, []).append(trend.arm)
     arms = len(sources.arms)
@@ -33,9 +34,18 @@ def trends_found(sources: Sources) -> str | None:
         for (name, way), found in clear.items()
     ]
     names = list(dict.fromkeys(OUTCOME_NAMES[trend.outcome] for trend in trends))
+    apart = [
+        each.outcome for each in trends if each.against_baseline and is_clear(sources.comparison, each.against_baseline)
+    ]
     if not sentences:
-        return f"There was no clear trend over trials in {listed(names, 'or')}."
-    return " ".join([*sentences, "Trends are exploratory."])
+        sentences = [
+            f"{'No arm alone had a' if apart else 'There was no'} clear trend over trials in {listed(names, 'or')}."
+        ]
+    if apart:
+        sentences.append(
+            f"The arms' trends differed in {listed([OUTCOME_NAMES[each] for each in dict.fromkeys(apart)])}."
+        )
+    return " ".join(sentences + (["Trends are exploratory."] if clear or apart else []))
 
 
 def _where(found: list[str], arms: int) -> str:

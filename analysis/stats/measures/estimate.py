@@ -16,13 +16,16 @@ class EstimateScores(Scores):
         return abs(self.column(column) - self.column("truth"))
 
     def _robust_error(self, column: str) -> Floats:
+        return np.minimum(self._error(column), self.error_cap())
+
+    def error_cap(self) -> Floats:
         """Each task has one cap for all its arms and for answers before and after advice, so they can be compared."""
         truth = pl.col("truth")
         first, final = ((pl.col(name) - truth).abs() for name in ("estimate_1", "estimate_2"))
         errors = first.append(final)
         # Where nearly every answer is exact, a cap of zero would hide the rest.
         cap = errors.filter(errors > 0).quantile(CAPPED_AT, "lower").over("task").fill_null(0)
-        return np.minimum(self._error(column), self.column("error cap", lambda: cap))
+        return self.column("error cap", lambda: cap)
 
     def own_advice(self) -> Floats:
         return self.column("advice_estimate")
