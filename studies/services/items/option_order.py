@@ -27,6 +27,9 @@ def content_of(item: Item) -> tuple[object, ...]:
 
 def swap_options(item: Item) -> None:
     """Exchange option 0 and option 1. Participants see no difference, since sides are drawn for each trial."""
+    if item.options:
+        _swap_choices(item)
+        return
     item.option_0, item.option_1, item.label = item.option_1, item.option_0, int(not item.label)
     if item.advice:
         item.advice = -item.advice
@@ -36,14 +39,24 @@ def swap_options(item: Item) -> None:
             item.explanations[column] = [[name, 0 - importance] for name, importance in pairs]
 
 
+def _swap_choices(item: Item) -> None:
+    """Importances stay as they are, since in a choice they point toward the advice's pick."""
+    item.options, item.label = item.options[::-1], int(not item.label)
+    for advice in item.other_advice.values():
+        advice["option"] = 1 - advice["option"]
+        advice.get("probabilities", []).reverse()
+
+
 def order_options(items: Sequence[Item]) -> str:
-    """Swap options where their order would give the label away, and say what was done."""
+    """Where every item has two options, swap those whose order would give the label away, and say what was done."""
     items = [item for item in items if item.role == ItemRole.TEST]
-    pairs = {frozenset((wording(item.option_0), wording(item.option_1))) for item in items}
+    if any(len(item.choices) != 2 for item in items):
+        return ""
+    pairs = {frozenset(map(wording, item.choices)) for item in items}
     answers = {wording(item.right_answer) for item in items}
     if len(pairs) == 1 and len(answers) == 2:
         # Every item has the same two options, so uneven labels are the task's base rate and must be kept.
-        swapped = [item for item in items if wording(item.option_0) != wording(items[0].option_0)]
+        swapped = [item for item in items if wording(item.choices[0]) != wording(items[0].choices[0])]
         reason = "so that every item has them in the same order"
     else:
         commoner = max(([item for item in items if item.label == label] for label in (0, 1)), key=len)

@@ -79,8 +79,9 @@ def read_items(
         upload.shortfalls = item_shortfalls(allocation)
     if not table.problems:
         notes = [
-            order_options(items) if plan.answer_format == "slider" else "",
-            "" if plan.choice.shuffle else _telling_order(items),
+            _telling_order(items)
+            if plan.answer_format == "choice" and not plan.choice.shuffle
+            else order_options(items),
             _respelt_option(items),
             _gaps_in_advice(items),
             *_scale_importances(items, headings),
@@ -250,7 +251,10 @@ def _scale_importances(items: list[Item], headings: Headings) -> Iterator[str]:
 def _telling_order(items: list[Item]) -> str:
     labels = [item.label for item in items if item.options]
     if len(labels) > 1 and max(map(labels.count, set(labels))) > LOPSIDED * len(labels):
-        return "The right answer is mostly in one place, and the options are not shuffled, so people may notice."
+        return (
+            "The right answer is mostly in one column and the order is fixed, so its place gives it away, to people "
+            "and to any model. Vary its column, or choose a random order under Answers and upload the items again."
+        )
     return ""
 
 

@@ -245,6 +245,19 @@ def test_a_file_of_version_1_keeps_its_practice_item_and_asks_nothing_new(db):
     assert [page["without"] for page in study.protocol["pages"] if "without" in page] == [["perceived_accuracy"]]
 
 
+@pytest.mark.parametrize(("shuffle", "second_is_right"), [(True, 5), (False, 0)])
+def test_the_place_of_two_options_gives_no_label_away_unnoticed(study, shuffle, second_is_right):
+    update_study(study, protocol=study.protocol | {"answer_format": "choice", "choice": {"shuffle": shuffle}})
+    rows = "".join(f"{n},right {n},wrong {n},A,80,20\n" for n in range(10))
+    found, _ = read(study, "text,option_a,option_b,label,probability_a,probability_b\n" + rows)
+    items = [uploaded.item for uploaded in found.items]
+    assert sum(item.label for item in items) == second_is_right and "it away" in found.notes[0]
+    for item in items:
+        advice = item.advice_in("")
+        assert item.right_answer.startswith("right")
+        assert (advice["option"], advice["probabilities"][item.label]) == (item.label, 0.8)
+
+
 def answered(study, column, answers, **columns):
     """A person for each list of answers, which go to the study's items in turn."""
     people, items = [make_participant(study) for _ in answers], list(study.items.all())
