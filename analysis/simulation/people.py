@@ -88,7 +88,8 @@ class Person:
         return self._on_slider(np.where(luck < 1 / (1 + np.exp(-urge)), moved, first))
 
     def reacting_to(self, situation: Situation) -> Self:
-        return replace(self, readiness=self.readiness + situation.pull) if self.population.reacts else self
+        pull = situation.pull if self.population.reacts else 0
+        return replace(self, readiness=self.readiness + pull, weight=np.clip(self.weight + pull / 10, 0.05, 1))
 
     def first_choice(self, label: int, options: int, rng: Generator) -> tuple[int, float]:
         """An option, and a confidence from 0 (a guess) to 1."""

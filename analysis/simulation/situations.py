@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-# Each is added to the log odds that a person reconsiders their answer.
-BY_SOURCE = {"ai": 0.0, "people": -1.5, "expert": 1.5}
-EXPLAINED, NO_CONFIDENCE, WITH_QUESTION, AFTER_WAIT = 1.5, -1.5, 2.0, -1.5
+# Each is added to the log odds that a person reconsiders their answer, and a tenth of it to how far they then move.
+# They are far larger than real effects, so that a small demonstration finds them every time.
+BY_SOURCE = {"ai": 0.0, "people": -2.5, "expert": 2.5}
+EXPLAINED, NO_CONFIDENCE, WITH_QUESTION, AFTER_WAIT = 2.5, -3.0, 2.5, -2.5
 # Feedback shows that the advice is better than the person, a little more each time.
-EACH_FEEDBACK, MOST_FEEDBACKS = 0.2, 12
+EACH_FEEDBACK, MOST_FEEDBACKS = 0.4, 8
 
 
 @dataclass(frozen=True)

@@ -59,7 +59,7 @@ def _answer(simulated: SimulatedPerson, html: str, stage: str) -> SimulatedReply
         simulated.situation = Situation(
             source=source,
             explained=bool(EXPLAINED.search(html)),
-            states_confidence=sureness is not None,
+            states_confidence=sureness is not None or design.study.answer_format == "estimate",
             with_question=stage == "only",
             waited=simulated.situation.waited,
             feedbacks=simulated.situation.feedbacks,
