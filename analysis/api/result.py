@@ -147,7 +147,8 @@ class Analysis:
 
     def _repr_html_(self) -> str:
         """A frame keeps the report's styles and the notebook's apart."""
-        page = escape((self._report()["report.html"] or b"").decode())
+        # A link within the report would otherwise lead to the notebook's own address.
+        page = escape((self._report()["report.html"] or b"").decode().replace('href="#', 'href="about:srcdoc#'))
         style = "width: 100%; height: 48rem; border: 1px solid #ccc; background: white"
         return f'<iframe title="HACAL report" sandbox="allow-downloads" style="{style}" srcdoc="{page}"></iframe>'
 

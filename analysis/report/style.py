@@ -76,7 +76,7 @@ def house_style() -> Iterator[None]:
 
 @contextmanager
 def _lean_fonts() -> Iterator[None]:
-    """Embed fonts without their layout tables. A PDF never reads them, and trimming them takes half of a figure's time.
+    """Embed fonts without their layout tables. A PDF never reads them, and trimming them slows a report by a third.
 
     Matplotlib has no setting for this, so it is done through the defaults of the library that it calls.
     """

@@ -49,7 +49,8 @@ def test_the_examples_run_and_leave_global_state_alone(docs):
 
 def test_a_notebook_shows_the_report_and_its_figures(docs):
     (page,) = re.findall('srcdoc="([^"]*)"', docs.analysis._repr_html_())
-    assert unescape(page) == (docs.folder / "results/report.html").read_text()
+    assert 'href="#' not in unescape(page)
+    assert unescape(page).replace("about:srcdoc", "") == (docs.folder / "results/report.html").read_text()
     assert "<svg" in docs.analysis.figures["policy-curves"]._repr_svg_()
     assert (docs.folder / "curves.pdf").read_bytes().startswith(b"%PDF")
 
