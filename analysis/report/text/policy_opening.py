@@ -29,10 +29,11 @@ def prediction(sources: Sources) -> str:
         )
     shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
     whom = " to an undecided person" if policy.needs_first_answer else ""
-    effect = (
-        f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For {found.scope}, it is "
-        f"predicted to {IMPROVE[found.objective]} by {gain}."
-    )
+    if found.gain.estimate > 0:
+        predicted = f"it is predicted to {IMPROVE[found.objective]} by {gain}"
+    else:
+        predicted = f"it is not predicted to help: its gain in {OUTCOME_NAMES[found.objective]} is {gain}"
+    effect = f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For {found.scope}, {predicted}."
     if found.verdict == "gain":
         return f"A model of these people predicts that it would. {effect} That gain has not been measured."
     here = f" On these items alone, the figure is {gain_in(unit, each)}." if (each := found.gain_on_these_items) else ""
@@ -47,7 +48,8 @@ def next_step(sources: Sources) -> str:
         return f"Keep showing the advice as it is. {_looking_further(found)}"
     plan = plan_study(found, Terms.of(sources.context))
     if found.verdict == "promising":
-        return f"Keep showing the advice as it is. A validation study can test the candidate policy. {plan.reason}"
+        test = " A validation study can test the candidate policy." if plan.advised else ""
+        return f"Keep showing the advice as it is.{test} {plan.reason}"
     advice = "Test the policy in a randomised study." if plan.advised else "Do not rely on the policy untested."
     return f"{advice} {plan.reason}"
 
