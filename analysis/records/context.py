@@ -71,7 +71,6 @@ class StudyContext(Record):
     primary_scope: Scope = "new-items"
     design: str = ""  # the blocks, and how conditions varied, in a few sentences
     conditions: dict[str, Condition] = Field(default_factory=dict)  # by arm
-    restricted_columns: list[str] = Field(default_factory=list)  # may identify people, so results never show them
     flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
     validation: ValidationPlan | None = None
     kept_back_items: int = 0

@@ -44,6 +44,7 @@ class Comparison(Record):
     conditions_vary: Varies = "between"
     effects: list[Effect]
     factor_effects: list[FactorEffect] = []
+    uncrossed_arms: list[str] = []  # which have no part in those
     # Where arms vary by block, the primary outcome in each person's first arm alone, which no other arm can affect.
     first_block: list[Effect] = []
     notes: list[str]
@@ -87,6 +88,7 @@ def comparison_of(design: Design) -> Comparison:
     effects: list[Effect] = []
     factor_effects: list[FactorEffect] = []
     first_block: list[Effect] = []
+    uncrossed: list[str] = []
     if obstacle := _obstacle(arms, baseline):
         notes.append(obstacle)
     else:
@@ -94,7 +96,7 @@ def comparison_of(design: Design) -> Comparison:
         effects = pairs.effects(OUTCOMES)
         notes += _limits(design, pairs, effects)
         if crossing := Crossing.of(design, baseline):
-            factor_effects = crossing.effects(design)
+            factor_effects, uncrossed = crossing.effects(design), [arm for arm in arms if arm not in crossing.arms]
         elif len(design.trials.factors) > 1:
             notes.append("There are no main effects, because the arms do not cross the factors' levels once each.")
         if design.varies == "by_block":
@@ -107,6 +109,7 @@ def comparison_of(design: Design) -> Comparison:
         conditions_vary=design.varies,
         effects=effects,
         factor_effects=factor_effects,
+        uncrossed_arms=uncrossed,
         first_block=first_block,
         notes=notes,
     )

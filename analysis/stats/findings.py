@@ -41,7 +41,7 @@ def findings_of(design: Design) -> Findings:
     with ThreadPoolExecutor(1) as beside:
         described = beside.submit(_described, design)
         comparison = comparison_of(design)
-    if problem := subgroup_problem(trials, design.settings.by, design.context.restricted_columns):
+    if problem := subgroup_problem(trials, design.settings.by):
         comparison = comparison.model_copy(update={"notes": [*comparison.notes, problem]})
     return Findings(
         **described.result(),

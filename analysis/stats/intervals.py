@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 
 from analysis.data.scale import Floats, Integers, hundredths
 from analysis.data.trials import Trials
-from analysis.stats.student import critical_value, two_sided_p
 
 ALPHA = 0.05
 ANSWER_BINS = 21
@@ -62,11 +61,16 @@ class Error:
         return self.margin_at(ALPHA)
 
     def margin_at(self, level: float) -> float:
-        return critical_value(level, self.freedom) * math.sqrt(self.variance)
+        # Loading scipy is slow, and the commands and pages that give no interval should not wait for it.
+        from scipy.special import stdtrit  # noqa: PLC0415
+
+        return float(stdtrit(self.freedom, 1 - level / 2)) * math.sqrt(self.variance)
 
     def p_value(self, estimate: float) -> float:
         """Two-sided, against a true value of 0."""
-        return two_sided_p(estimate / max(math.sqrt(self.variance), 1e-12), self.freedom)
+        from scipy.special import stdtr  # noqa: PLC0415
+
+        return 2 * float(stdtr(self.freedom, -abs(estimate) / max(math.sqrt(self.variance), 1e-12)))
 
 
 @dataclass(frozen=True)

@@ -100,10 +100,11 @@ def _scale(
     effects = [
         ScaleEffect(**fields) for fields in tests.family([pair for pair in pairs if pair[0]["arm"] != reference])
     ]
+    crossed = list(map(number, crossing.arms)) if crossing else []
     factor_effects = [
         ScaleFactorEffect(**fields)
         for family in (crossing.families() if crossing else [])
-        for fields in tests.family([(dict(term), list(range(len(design.arms))), weights) for term, weights in family])
+        for fields in tests.family([(dict(term), crossed, weights) for term, weights in family])
     ]
     by_arm = len(design.arms) > 1 and (design.varies == "between" or tests.by_arm or effects)
     overall = scores.group_by("participant", maintain_order=True).agg(pl.col("score").mean())["score"].to_numpy()

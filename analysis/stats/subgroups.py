@@ -1,6 +1,6 @@
 """The results within each block, group of items, or value of a column that the user names."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -52,15 +52,13 @@ class Subgroups(Record):
     interactions: list[Interaction]
 
 
-def subgroup_problem(trials: Trials, column: str | None, restricted: Collection[str] = ()) -> str | None:
+def subgroup_problem(trials: Trials, column: str | None) -> str | None:
     """Why the results cannot be given by this column, if they cannot."""
     table = trials.table
-    if column in restricted:
-        return f"There are no subgroups by {column!r}: the column is restricted, since it may identify people."
     if column is None or (column in table and column in (*KNOWN_COLUMNS, *trials.other_columns)):
         return None
     ours = [name for name in KNOWN_COLUMNS if name in table and table[name].n_unique() > 1]
-    names = ", ".join([repr(name) for name in (*trials.other_columns, *ours) if name not in restricted][:30])
+    names = ", ".join(map(repr, [*trials.other_columns, *ours][:30]))
     return (
         f"There is no column {column!r} to report subgroups by. The columns that could be used are: {names or 'none'}."
     )
@@ -87,11 +85,10 @@ def subgroup_rows(design: Design, column: str) -> dict[str, Integers]:
 
 def subgroups(design: Design, comparison: Comparison) -> list[Subgroups]:
     table, by = design.trials.table, design.settings.by
-    restricted = design.context.restricted_columns
-    if by is not None and not subgroup_problem(design.trials, by, restricted):
+    if by is not None and not subgroup_problem(design.trials, by):
         return [_subgroups(design, comparison, by)]
     usual = [name for name in USUAL_COLUMNS if name in table and table.height and (table[name] != table[name][0]).any()]
-    return [_subgroups(design, comparison, column) for column in usual if column not in restricted]
+    return [_subgroups(design, comparison, column) for column in usual]
 
 
 def _subgroups(design: Design, comparison: Comparison, column: str) -> Subgroups:

@@ -66,10 +66,10 @@ def test_imported_estimates_get_their_own_figures_and_no_model_settings(run, adm
     ]
 
 
-def test_a_restricted_column_never_names_a_subgroup():
+def test_one_persons_value_in_a_restricted_column_never_names_a_subgroup():
     study = make_study(arms=(), analysis_settings=Settings(by="note").model_dump())
     table = simulate(Layout(), people=4, trials=4).table.with_columns(note="secret " + pl.col("participant"))
     store_trials(study, Trials.of(table))
     study.imported_columns.filter(name="note").update(is_shareable=False)
     results = current_results(study)
-    assert "secret" not in str(results) and "is restricted" in results["comparison"]["notes"][-1]
+    assert "secret" not in str(results) and results["subgroups"][0]["groups"][0]["participants"] == 4

@@ -44,7 +44,7 @@ class ResultsPage(FormPage):
     def make_form(self, *sent: Any) -> forms.Form:
         initial = dict(study_settings(self.study)) | {"retrain_every": self.study.retrain_every}
         form = SettingsForm(*sent, initial=initial)
-        added = TrialFrames(self.study).added_columns(restricted=False)
+        added = TrialFrames(self.study).added_columns(restricted=True)
         form.offer_subgroups([*(each.name for each in added if each.name not in OUR_COLUMNS), *subgroups.KNOWN_COLUMNS])
         if not self.fits_policy:
             form.hide_model_settings()

@@ -11,7 +11,6 @@ from analysis.settings import Settings
 from studies.models import Arm, Participant, Study
 from studies.models.participant import DID_THE_TRIALS, State
 from studies.services.data.dataset import pool_of
-from studies.services.data.trial_frames import TrialFrames
 from studies.services.items.kept_back import count_kept_back
 from studies.services.participation.places import dropped_out
 from workers.models import Result
@@ -35,12 +34,6 @@ def study_context(study: Study) -> StudyContext:
             "primary_scope": study.primary_scope,
             "design": design_of(study, pool),
             "conditions": conditions_of(pool),
-            "restricted_columns": [
-                column.name
-                for each in pool
-                for column in TrialFrames(each).imported_columns.values()
-                if column.restricted
-            ],
             "flow": _flow(pool),
             "validation": plan and plan.model_copy(update={"reused_items": count_reused_items(study)}),
             "kept_back_items": count_kept_back(study),

@@ -42,6 +42,12 @@ def headline(comparison: Comparison) -> str:
     within = " within people" if all(each.within_people for each in of_factors or effects) else ""
     if of_factors:
         sentences = [f"The factors were tested{within} {measure}.", *_factors(comparison, of_factors)]
+        # An arm outside the crossing, such as a control, has no part in those tests.
+        if outside := [each for each in effects if {each.arm, each.baseline_arm} & set(comparison.uncrossed_arms)]:
+            baseline = in_quotes(outside[0].baseline_arm or comparison.baseline_arm)
+            names = "The arms" if len(outside) == len(effects) else listed([in_quotes(each.arm) for each in outside])
+            sentences += [f"{names} {'was' if len(outside) == 1 else 'were'} also compared with {baseline}."]
+            sentences += _arms(comparison, outside)
     else:
         baseline = in_quotes(effects[0].baseline_arm or comparison.baseline_arm)
         sentences = [f"Arms were compared{within} with {baseline} {measure}.", *_arms(comparison, effects)]

@@ -156,8 +156,8 @@ def _comparison(sources: Sources) -> str:
         )
     if comparison.factor_effects:
         sentences.append(
-            "Main effects and interactions were contrasts of the arms, weighted equally, against the baseline arm's "
-            "levels, with t tests clustered by participant."
+            "Main effects and interactions were contrasts of the arms, weighted equally, against each factor's "
+            "reference level, with t tests clustered by participant."
         )
     family = "over arms, and over the levels of a factor," if comparison.factor_effects else "over arms"
     sentences.append("For new items, the variance of the effect between items was added.")

@@ -39,7 +39,7 @@ def factor_means(sources: Sources) -> Figure | None:
     across = max(crossing.levels, key=lambda name: len(crossing.levels[name]))
     levels = crossing.levels[across]
     series: dict[str, dict[int, Number]] = {}
-    for arm in sources.arms:
+    for arm in (each for each in sources.arms if each.arm in crossing.arms):
         own = dict(crossing.arms[arm.arm or ""])
         place = levels.index(own.pop(across))
         series.setdefault(", ".join(own.values()), {})[place] = arm.mean(OUTCOMES[outcome].score)

@@ -7,6 +7,7 @@ from itertools import combinations, product
 from typing import Self
 
 import numpy as np
+import polars as pl
 
 from analysis.data.scale import Floats
 from analysis.records.fitted import Record
@@ -44,15 +45,19 @@ class Crossing:
 
     @classmethod
     def of(cls, design: Design, baseline: str) -> Self | None:
-        """None unless each combination of levels is one arm."""
-        table = design.trials.table
-        factors = {name: column for name, column in design.trials.factors.items() if table[column].n_unique() > 1}
-        if not 2 <= len(factors) <= MOST_FACTORS or len(design.arms) > MOST_ARMS:
+        """None unless each combination of levels is one arm. Arms without levels, such as a control, are left out."""
+        if len(factors := design.trials.factors) < 2 or len(design.arms) > MOST_ARMS:
             return None
-        rows = table.select("arm", *factors.values()).unique().sort("arm").rows()
+        table = design.trials.table.select("arm", *factors.values()).unique().sort("arm")
+        table = table.filter(pl.any_horizontal(pl.exclude("arm") != ""))
+        factors = {name: column for name, column in factors.items() if table[column].n_unique() > 1}
+        if not 2 <= len(factors) <= MOST_FACTORS:
+            return None
+        rows = table.select("arm", *factors.values()).rows()
         arms = {arm: dict(zip(factors, levels, strict=True)) for arm, *levels in rows}
+        reference = arms.get(baseline) or next(iter(arms.values()))
         levels = {
-            name: list(dict.fromkeys([arms[baseline][name], *sorted(each[name] for each in arms.values())]))
+            name: list(dict.fromkeys([reference[name], *sorted(each[name] for each in arms.values())]))
             for name in factors
         }
         counts = {len(rows), len(arms), len({row[1:] for row in rows}), math.prod(map(len, levels.values()))}

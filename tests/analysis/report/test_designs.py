@@ -10,6 +10,7 @@ from analysis.pipeline import Analysis, analyse
 from analysis.records.context import Outcome, StudyContext
 from analysis.report.build import build_report
 from analysis.settings import Settings
+from analysis.summary import describe
 from benchmarks.designs import Layout, simulate
 from tests.analysis.report.test_build import table, text_of
 
@@ -26,6 +27,21 @@ def test_crossed_factors_lead_the_report():
     assert "varied within participants, by block, and also between them" in text
     assert table(report, "factor-effects")["Factors"].to_list() == ["x", "y", "x × y"]
     assert table(report, "scale-reliability")["Cronbach's alpha"][0] > 0.7
+
+
+def test_a_control_arm_stands_outside_the_crossing_even_as_the_baseline():
+    crossed, control = simulate(Layout((2, 2)), people=24), simulate(Layout((1,)), seed=1, people=8)
+    renamed = {"participant": "control " + pl.col("participant"), "arm": pl.lit("control")}
+    whole = Trials.of(
+        pl.concat([crossed.table, control.table.with_columns(**renamed)], how="diagonal"),
+        pl.concat([crossed.ratings, control.ratings.with_columns(**renamed)]),
+    )
+    report, alone = report_of(whole), describe(crossed, Settings(randomised=True))
+    expected = [each.estimate for each in alone.comparison.of_factors("log-loss")]
+    assert table(report, "factor-effects")["Difference"].to_list() == pytest.approx(expected)
+    expected = [each.estimate for each in alone.scales[0].factor_effects]
+    assert table(report, "scale-factor-effects")["Difference"].to_list() == pytest.approx(expected)
+    assert "The arms were also compared with “control”" in text_of(report)
 
 
 def test_choices_alone_get_their_switches_and_no_calibration_or_policy():
