@@ -14,7 +14,7 @@ HAS_FINAL_ANSWER = Q(response_2__isnull=False) | Q(choice_2__isnull=False) | Q(e
 
 class TrialQuerySet(models.QuerySet["Trial"]):
     def scored(self) -> Self:
-        """Training counts toward no analysis, norm or bonus."""
+        """Training counts toward no analysis or bonus."""
         return self.filter(is_training=False)
 
     def finished(self) -> Self:

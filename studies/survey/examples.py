@@ -21,9 +21,9 @@ def arm_screens(study: Study, arms: Sequence[Arm], arm: Arm, items: Sequence[Ite
     condition = design.arms[next(place for place, each in enumerate(arms) if each is arm)]
     protocol, met = protocol_of(design), design.arms_with(condition)
     told = next(page for page in protocol.pages if isinstance(page, AboutAdvice))
-    sheets = [(told.label, told.version(design, met))] if told.is_for(design, met) else []
     block = max(reversed(protocol.blocks), key=lambda block: block.gives_advice)
     with speaking(study.language):
+        sheets = [(told.label, told.version(design, met))] if told.is_for(design, met) else []
         return [*cast(TrialBlock, block).examples(design, condition), *sheets]
 
 
