@@ -6,7 +6,7 @@ import io
 import re
 from html import unescape
 from html.parser import HTMLParser
-from itertools import count
+from itertools import count, cycle, product
 from zipfile import ZipFile
 
 import openpyxl
@@ -22,7 +22,9 @@ from studies.services.design.editing import update_study
 from studies.services.participation.links import private_path
 from studies.services.payment.bonuses import list_bonuses
 from tests.support.api import add_image, add_result, at, client_of
+from tests.support.designs import block, make_design, short_protocol, take
 from tests.support.factories import make_member, make_participant, make_study
+from tests.support.survey import edit
 from tests.support.walk import Walker, enter
 from workers.models import Job
 from workers.runner import run_job
@@ -122,20 +124,27 @@ def test_in_the_survey(study):
     assert Feedback.objects.get(participant=walker.participant).problem == TYPED
 
 
-def test_in_every_page_that_the_admin_links_to(client, study, owner):
-    add_result(study)
-    client.force_login(owner)
-    waiting, seen, found = ["/admin/", f"/admin/study/{study.slug}/participants/?q={TYPED}"], set(), 0
+def follow_admin_links(client, waiting):
+    """How often typed text was found, for each page."""
+    seen, found = set(), []
     while waiting:
         reply = client.get(path := waiting.pop(), follow=True)
         assert reply.status_code == 200, path
         if reply["Content-Type"].startswith("text/html"):
-            found += check_file(f"{path}.html", reply.content)
-            links = set(re.findall(r'href="(/admin/[^"?#]*)', reply.text)) - seen
+            found.append(check_file(f"{path}.html", reply.content))
+            links = (
+                set(map(unescape, re.findall(r'href="(/admin/[^"?#]*(?:\?(?:name|page)=[^"#]*)?)', reply.text))) - seen
+            )
             seen |= links
             waiting += [link for link in links if "report." not in link and "theory" not in link]
+    return found
 
-    assert len(seen) > 30 and found > 100
+
+def test_in_every_page_that_the_admin_links_to(client, study, owner):
+    add_result(study)
+    client.force_login(owner)
+    found = follow_admin_links(client, ["/admin/", f"/admin/study/{study.slug}/participants/?q={TYPED}"])
+    assert len(found) > 30 and sum(found) > 100
 
 
 def test_in_the_report_with_its_figures_and_tables(study, owner):
@@ -145,6 +154,52 @@ def test_in_the_report_with_its_figures_and_tables(study, owner):
     assert job.error == ""
     assert check_file("report.html", report_page(job.result)) > 0
     assert check_file("report.zip", bytes(job.result.report)) > 0
+
+
+def rich_study(answer_format):
+    """Typed text in everything that a design can hold: factors, words, explanations, options, units and questions."""
+    kinds = [("likert", 3), ("choice", 2), ("multiple", 2), ("slider", 2), ("number", 0), ("text", 0)]
+    questions = [
+        {"kind": kind, "name": kind, "text": typed(), "options": [typed() for _ in range(options)]}
+        for kind, options in kinds
+    ]
+    questions[0]["grid"] = typed()
+    pages = [
+        block(title=typed(), instructions=TYPED, trials=4, question=questions[1], feedback="trial"),
+        {"kind": "questions", "name": "own", "title": typed(), "introduction": TYPED, "questions": questions},
+    ]
+    formats = {"choice": {"confidence": "steps", "steps": [typed(), typed()]}, "estimate": {"unit": typed()}}
+    protocol = short_protocol(*pages, answer_format=answer_format, conditions_vary="by_trial", **formats)
+    factors, levels = (typed(), typed()), (typed(), typed())
+    words = {} if answer_format == "estimate" else {"display": "words", "word_bands": [[0, typed()], [70, typed()]]}
+    arms = [
+        {"name": typed(), "note": TYPED, "levels": dict(zip(factors, pair, strict=True))} | shown | words
+        for pair, shown in zip(product(levels, levels), cycle([{"explanation": "text"}, {"explanation": "importance"}]))
+    ]
+    study = make_design(*arms, items=4, protocol=protocol)
+    for item in study.items.all():
+        item.fields, item.extra = [[TYPED, typed()]], {typed(): typed(), TYPED: typed()}
+        item.explanations = {"explanation": typed(), "importance": [[TYPED, 0.5]]}
+        item.options, item.group = [typed() for _ in item.options], TYPED
+        item.option_0, item.option_1 = (option and typed() for option in (item.option_0, item.option_1))
+        item.save()
+    return edit(study, title=typed())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("answer_format", ["slider", "choice", "estimate"])
+def test_in_every_part_of_a_rich_design(client, answer_format):
+    study = rich_study(answer_format)
+    pages = [page for seed in range(4) for page in take(study, seed)[0].seen]
+    assert sum(check_file(f"{page.title}.html", page.html.encode()) for page in pages) > len(pages)
+    run_job((job := queue_job(study)).pk)
+    job.refresh_from_db()
+    assert job.error == "" and check_file("report.zip", bytes(job.result.report)) > 0
+    client.force_login(make_member(study, is_superuser=True))
+    assert len(follow_admin_links(client, [study.get_absolute_url()])) > 25
+    for form in ("zip", "xlsx"):
+        reply = client.post(f"/admin/study/{study.slug}/export/", {"contents": "restricted", "format": form})
+        assert check_file(f"restricted.{form}", b"".join(reply.streaming_content)) > 0
 
 
 def test_in_every_export(client, study, owner):

@@ -96,7 +96,9 @@ class ChoiceFormat(OptionsFormat):
     def advise(self, item: Item, row: Row, reshape: Reshape) -> Columns:
         pick, confidence = row["advice_choice"], row["advice_confidence"]
         if confidence is not None and len(item.options) > 2:
-            confidence = abs(reshape(confidence, 0))
+            # Policies work in hundredths. Their rounding must not alter advice that they leave alone.
+            if abs((shown := abs(reshape(confidence, 0))) - confidence) >= 0.01:
+                confidence = shown
         elif confidence is not None:
             # Two options with confidence are the slider's scale, so every policy applies.
             def signed(option: str | None, size: float | None) -> float:

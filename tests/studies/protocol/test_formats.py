@@ -79,6 +79,11 @@ def test_advice_on_a_choice(arm, advice, words):
     assert stored(walker, "advice_text", "confidence_1", "advice_seen") == (words, None, True)
 
 
+def test_unaltered_advice_among_many_options_is_shown_as_it_was_given():
+    walker = at_choice(options="ABCDEFGHIJKLMNOPQRST", advice={"option": 1, "confidence": 0.73}, confidence="none")
+    assert "B, 73% sure" in choose(walker, "A").text
+
+
 def test_two_options_with_confidence_take_any_policy_and_more_do_not():
     echo = {"policy": Aligned(advice_weights=(0, 0, 0), answer_weights=(0, 0, 1)).as_dict()}
     walker = at_choice(echo, "AB", {"option": 1, "confidence": 0.9}, confidence="steps", steps=["Lo", "Mid", "Hi"])
