@@ -36,6 +36,8 @@ pytestmark = pytest.mark.django_db
 TYPED = "=1\" x-y=' x-y=<x-x>{{7*7}}$\\x$"
 # The program writes these, and no person can.
 NOT_TYPED = {"slug", "token", "pseudonym", "page", "design_key"}
+# These must match the items, or the study could not run.
+NOT_TYPED |= {"item_group", "advice_column"}
 serial = count()
 
 
