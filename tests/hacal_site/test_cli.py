@@ -82,6 +82,7 @@ def test_the_code_of_the_commands_on_files_uses_nothing_that_windows_lacks():
     assert [(path.name, found[0]) for path in sources if (found := POSIX_ONLY.search(path.read_text()))] == []
 
 
+@pytest.mark.slow
 def test_a_server_started_with_nohup_outlives_its_terminal(tmp_path):
     port = free_port()
     with Process(["nohup", *HACAL, "serve", "--port", port], port, env=environment(tmp_path), cwd=tmp_path) as server:

@@ -149,6 +149,7 @@ def test_in_every_page_that_the_admin_links_to(client, study, owner):
     assert len(found) > 30 and sum(found) > 100
 
 
+@pytest.mark.slow
 def test_in_the_report_with_its_figures_and_tables(study, owner):
     run_job((job := queue_job(study)).pk)
     job.refresh_from_db()

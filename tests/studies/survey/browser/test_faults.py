@@ -20,7 +20,7 @@ from tests.support.screen import (
 )
 from tests.support.survey import edit, give_pictures
 
-pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.slow, pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 ANSWERS, PICTURES = "/s/p/", "/s/i/"
 
 

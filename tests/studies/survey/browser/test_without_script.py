@@ -4,7 +4,7 @@ from studies.models import Participant, Trial
 from tests.support.screen import AN_AI, SLIDER, SUBMIT, box_of, has, link_to, open_at, submit
 from tests.support.survey import edit
 
-pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
+pytestmark = [pytest.mark.slow, pytest.mark.browser, pytest.mark.django_db(transaction=True)]
 
 
 def test_a_browser_with_no_script_finishes(scriptless, network, study):
