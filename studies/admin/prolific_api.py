@@ -14,7 +14,7 @@ from analysis.errors import InputError
 from studies.admin.dry_run import LISTED
 from studies.models import Study
 from studies.models.prolific import MessageState
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from studies.services.prolific import debriefs, drafts, sync
 from studies.services.prolific.differences import setting_differences, strangers
 

@@ -15,7 +15,7 @@ from studies.admin.page import EditPage, FormPage, StudyPage
 from studies.models import Role, Study
 from studies.models.conditions import AdviceSource
 from studies.protocol.sequence import pages_of
-from studies.protocol.texts import PLACEHOLDERS, TEXTS
+from studies.protocol.wording.texts import PLACEHOLDERS, TEXTS
 from studies.services.changes import values_of
 from studies.services.design.editing import clone_study, delete_study, update_study
 from studies.services.design.study_file import export_study

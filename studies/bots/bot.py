@@ -9,9 +9,9 @@ import numpy as np
 
 from analysis.simulation import Population
 from studies.protocol.compiled import Design
-from studies.protocol.language import speaking
 from studies.protocol.sequence import protocol_of
 from studies.protocol.step import SimulatedPerson, TrialAnswer
+from studies.protocol.wording.language import speaking
 
 STEP = re.compile(r'name="step" value="(\d+)"')
 PAGE = re.compile(r'data-page="(\w+)"')

@@ -16,7 +16,7 @@ from analysis.simulation import POPULATIONS
 from studies.bots.bot import Bot
 from studies.models import Study
 from studies.services.participation.admission import BOT_HEADER, BOT_STUDY_ID, bot_key
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 
 # Bots who are sending answers, and all those in the study, who may be waiting for advice.

@@ -28,7 +28,7 @@ def identity_policy() -> dict[str, object]:
 
 
 class Arm(models.Model):
-    """A condition of the study. `studies.protocol.conflicts` says which settings cannot go together."""
+    """A condition of the study. `studies.protocol.checks.conflicts` says which settings cannot go together."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="arms")
     name = models.CharField(max_length=200)

@@ -9,8 +9,8 @@ from studies.models.study import BonusRule
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import AnswerFormat, Row, Which
 from studies.protocol.formats.by_name import format_of
-from studies.protocol.language import translate as _
-from studies.protocol.money import money
+from studies.protocol.wording.language import translate as _
+from studies.protocol.wording.money import money
 
 
 def rule_in_force(study: Study) -> str:

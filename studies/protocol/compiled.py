@@ -12,12 +12,12 @@ from studies.protocol.conditions.briefing import Briefing, about_feedback, advis
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import AnswerFormat
 from studies.protocol.formats.by_name import format_of
-from studies.protocol.language import speaking
-from studies.protocol.language import translate as _
-from studies.protocol.money import money
 from studies.protocol.plan import Plan
 from studies.protocol.questions.typed_numbers import percentage
-from studies.protocol.texts import TEXTS, render_markdown
+from studies.protocol.wording.language import speaking
+from studies.protocol.wording.language import translate as _
+from studies.protocol.wording.money import money
+from studies.protocol.wording.texts import TEXTS, render_markdown
 
 Arms = tuple[Condition, ...]
 

@@ -11,9 +11,9 @@ from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.briefing import adviser
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.item_summary import summarise_items
-from studies.protocol.language import speaking, translatable
-from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
+from studies.protocol.wording.language import speaking, translatable
+from studies.protocol.wording.language import translate as _
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from analysis.simulation import Person, Situation
 from studies.models import Study
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.condition import Condition
-from studies.protocol.language import Language, speaking, spoken
 from studies.protocol.questions.kinds import Form
 from studies.protocol.questions.own import Name, Stored
 from studies.protocol.run import Assignment, Run, Write
+from studies.protocol.wording.language import Language, speaking, spoken
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from analysis.errors import InputError
 from studies.models import Study
 from studies.models.participant import GAVE_CONSENT
 from studies.models.study import Status
-from studies.protocol.conflicts import conflicts
+from studies.protocol.checks.conflicts import conflicts
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.checklist import obstacles

@@ -9,10 +9,10 @@ from django.utils.text import capfirst
 from studies.models import Arm, Item, Study
 from studies.models.study import Language, Outcome, Recruitment
 from studies.protocol.allocation import Allocation
+from studies.protocol.checks.shortfalls import allocation_of, arm_shortfalls, item_shortfalls, lacking_advice
 from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
-from studies.protocol.money import hourly_cents, money
-from studies.protocol.shortfalls import allocation_of, arm_shortfalls, item_shortfalls, lacking_advice
+from studies.protocol.wording.money import hourly_cents, money
 
 ACCURACY_TOLERANCE = 0.1
 

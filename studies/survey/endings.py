@@ -12,12 +12,12 @@ from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
 from studies.protocol.disclosures import Exposure
 from studies.protocol.exposure import exposure_of
-from studies.protocol.language import translate as _
-from studies.protocol.money import money
 from studies.protocol.run import Run
 from studies.protocol.spec import FINISHED
 from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import debrief_of
+from studies.protocol.wording.language import translate as _
+from studies.protocol.wording.money import money
 from studies.services.participation.completion import receipt_of
 from studies.services.recruiters.other import return_address
 

@@ -9,12 +9,12 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 
 from studies.models import Participant, Study
 from studies.models.study import Recruitment, Status
-from studies.protocol.language import speaking
-from studies.protocol.language import translate as _
+from studies.protocol.wording.language import speaking
+from studies.protocol.wording.language import translate as _
 from studies.services.participation.admission import BOT_HEADER, Arrival, NotAdmitted, admit, bot_key, run_to_resume
-from studies.services.participation.design_cache import design_of, find_design
 from studies.services.participation.links import private_path
 from studies.services.participation.places import closed_reason
+from studies.services.participation.storage.design_cache import design_of, find_design
 from studies.services.recruiters import other
 from studies.services.recruiters.prolific_ids import PROLIFIC_ID, PROLIFIC_PARAMETERS, repaired
 from studies.survey.endings import message_screen, no_entry_screen

@@ -5,12 +5,12 @@ from itertools import islice
 from typing import cast
 
 from studies.models import Arm, Item, Study
-from studies.protocol.language import speaking
 from studies.protocol.sequence import protocol_of
 from studies.protocol.step import Screen
 from studies.protocol.steps.reading import AboutAdvice
 from studies.protocol.steps.trials import TrialBlock
-from studies.services.participation.design_cache import design_from
+from studies.protocol.wording.language import speaking
+from studies.services.participation.storage.design_cache import design_from
 
 MOST_SCREENS = 8
 

@@ -7,11 +7,11 @@ from studies.models.participant import State
 from studies.models.study import Recruitment
 from studies.protocol.compiled import Design
 from studies.protocol.disclosures import Exposure
-from studies.protocol.language import ENGLISH, speaking
 from studies.protocol.sequence import pages_of
 from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import whole_exposure
-from studies.services.participation.design_cache import design_of
+from studies.protocol.wording.language import ENGLISH, speaking
+from studies.services.participation.storage.design_cache import design_of
 from studies.survey.endings import Ending, last_screen, message_screen, messages, no_entry_screen
 from studies.survey.rendering import render_screen, template
 from studies.survey.screens import resume_screen, welcome_screen, withdrawal_screen

@@ -11,8 +11,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template, nod
 from jinja2.visitor import NodeTransformer
 
 from studies.models import Study
-from studies.protocol.language import Language
 from studies.protocol.step import Screen
+from studies.protocol.wording.language import Language
 
 HEADERS = {
     "Content-Security-Policy": (

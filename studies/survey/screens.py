@@ -1,9 +1,9 @@
 """The screens that lie outside the protocol's pages, other than the endings."""
 
 from studies.protocol.compiled import Design
-from studies.protocol.language import translate as _
 from studies.protocol.step import Screen
 from studies.protocol.steps.consent import terms
+from studies.protocol.wording.language import translate as _
 
 
 def welcome_screen(design: Design) -> Screen:

@@ -16,17 +16,17 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
 from studies.models.participant import State
-from studies.protocol.language import LANGUAGES, speaking
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Refused
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step
 from studies.protocol.step import Screen
+from studies.protocol.wording.language import LANGUAGES, speaking
+from studies.protocol.wording.language import translate as _
 from studies.services.participation import answering, completion
-from studies.services.participation.design_cache import find_design
-from studies.services.participation.run_cache import cached_run, remember
-from studies.services.participation.runs import find_run, with_trials
-from studies.services.participation.writes import StaleStep
+from studies.services.participation.storage.design_cache import find_design
+from studies.services.participation.storage.run_cache import cached_run, remember
+from studies.services.participation.storage.runs import find_run, with_trials
+from studies.services.participation.storage.writes import StaleStep
 from studies.survey.endings import ending_screen, message_screen
 from studies.survey.rendering import HEADERS, respond
 from studies.survey.screens import outdated_screen, withdrawal_screen

@@ -6,7 +6,7 @@ from django import template
 from studies.models import Item, Study
 from studies.models.conditions import ADVICE_COLUMN
 from studies.protocol.formats.slider import in_words
-from studies.protocol.money import money
+from studies.protocol.wording.money import money
 from studies.services.access import Visitor, studies_for
 from studies.services.monitoring.next_step import next_step, with_progress
 

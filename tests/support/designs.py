@@ -4,9 +4,9 @@ from analysis.simulation import POPULATIONS
 from studies.bots.bot import Bot
 from studies.models import Arm, Participant
 from studies.models.study import default_protocol
-from studies.protocol.conflicts import conflicts
+from studies.protocol.checks.conflicts import conflicts
 from studies.services.items.generated.pool import add_generated_items
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from tests.support.factories import make_study
 from tests.support.survey import pass_seconds
 from tests.support.walk import enter

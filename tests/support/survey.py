@@ -11,8 +11,8 @@ from PIL import Image
 
 from studies.models import Participant
 from studies.services.changes import record_change
-from studies.services.participation import run_cache
 from studies.services.participation.places import most_people, place_holders
+from studies.services.participation.storage import run_cache
 
 PAGES = [
     *("consent", "instructions", "advice", "bonus", "check", "belief", "practice", "trials"),

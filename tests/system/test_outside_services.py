@@ -19,7 +19,7 @@ study = make_study(slug="pilot", items=4, kind="simulated")
 """
 PICTURE = """
 from django.urls import reverse
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 study.items.update(kind="image", image="stimuli/picture.jpg")
 print(reverse("survey:image", args=["pilot", min(design_of(study).images)]))
 """

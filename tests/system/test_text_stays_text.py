@@ -17,7 +17,7 @@ from django.db.models import CharField, TextField
 from django.utils import timezone
 
 from studies.models import Bonus, Feedback, Trial
-from studies.protocol.texts import TEXTS
+from studies.protocol.wording.texts import TEXTS
 from studies.services.design.editing import update_study
 from studies.services.participation.links import private_path
 from studies.services.payment.bonuses import list_bonuses

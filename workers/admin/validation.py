@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis.stats.power import Terms, plan_study
 from studies.admin.page import FormPage
-from studies.protocol.money import units
+from studies.protocol.wording.money import units
 from studies.services.items.editing import MAX_ITEMS
 from workers.models import Optimisation
 from workers.services.current_results import why_out_of_date

@@ -14,9 +14,9 @@ from studies.admin.forms.arm import ArmForm, VariationForm, bonus_changes
 from studies.admin.forms.factors import LevelsForm, OutlineForm
 from studies.admin.page import EditPage, StudyPage
 from studies.models import Arm, Role
+from studies.protocol.checks.conflicts import MAX_ARMS
+from studies.protocol.checks.shortfalls import arm_shortfalls, item_shortfalls
 from studies.protocol.conditions.condition import Condition
-from studies.protocol.conflicts import MAX_ARMS
-from studies.protocol.shortfalls import arm_shortfalls, item_shortfalls
 from studies.services.changes import values_of
 from studies.services.design.allocation import study_allocation
 from studies.services.design.arms import add_arm, check_arm, choose_baseline, remove_arm, update_arm

@@ -19,8 +19,8 @@ from studies.models import Arm, Item, Role
 from studies.models.conditions import ADVICE_COLUMN, Timing
 from studies.models.design import ItemRole
 from studies.models.study import default_protocol
+from studies.protocol.checks.shortfalls import item_shortfalls
 from studies.protocol.item_summary import summarise_items
-from studies.protocol.shortfalls import item_shortfalls
 from studies.services.changes import refuse_if_frozen
 from studies.services.design.allocation import study_allocation
 from studies.services.items.editing import remove_item, replace_items, reword_option, update_item

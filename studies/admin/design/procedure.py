@@ -16,12 +16,12 @@ from studies.admin.page import StudyPage
 from studies.models import Study
 from studies.models.conditions import FeedbackTiming
 from studies.protocol.allocation import Allocation
+from studies.protocol.checks.shortfalls import arm_shortfalls, item_shortfalls
 from studies.protocol.plan import MAX_BLOCKS, Block
 from studies.protocol.questions.own import MAX_QUESTIONS
-from studies.protocol.shortfalls import arm_shortfalls, item_shortfalls
 from studies.protocol.spec import MAX_PAGES, parse_protocol
 from studies.protocol.step import Page
-from studies.protocol.texts import TEXTS
+from studies.protocol.wording.texts import TEXTS
 from studies.services.design.allocation import study_allocation
 from studies.services.design.procedure import (
     BLOCK,

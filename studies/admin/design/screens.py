@@ -14,9 +14,9 @@ from analysis.errors import InputError
 from studies.admin.page import EditPage
 from studies.models import Arm, Item, Study
 from studies.models.design import ItemRole
-from studies.protocol.conflicts import conflicts
-from studies.protocol.language import speaking
+from studies.protocol.checks.conflicts import conflicts
 from studies.protocol.step import Screen
+from studies.protocol.wording.language import speaking
 from studies.services.changes import LISTED_CONFLICTS
 from studies.survey.examples import arm_screens, page_screens
 from studies.survey.rendering import render_screen

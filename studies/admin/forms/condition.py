@@ -19,10 +19,10 @@ from studies.models.conditions import (
     Withhold,
     explanation_kind,
 )
+from studies.protocol.checks.conflicts import MAX_WORD_BANDS
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conditions.displays import word_bands
-from studies.protocol.conflicts import MAX_WORD_BANDS
-from studies.protocol.language import speaking
+from studies.protocol.wording.language import speaking
 from studies.services.changes import values_of
 from studies.services.design.factors import CONDITION_FIELDS
 from studies.services.items.item_contents import ItemContents

@@ -14,7 +14,7 @@ from studies.admin.forms.base import EditForm
 from studies.admin.forms.condition import POLICY_FIELDS, ConditionForm, condition_fields
 from studies.admin.forms.conditional import ConditionalForm
 from studies.models import Arm, Study
-from studies.protocol.conflicts import MAX_FACTORS
+from studies.protocol.checks.conflicts import MAX_FACTORS
 from studies.services.changes import values_of
 from studies.services.design.arms import MAX_LEVEL_NAME
 from studies.services.design.factors import Factor, arm_settings, crossed_arms, factors_of

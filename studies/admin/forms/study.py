@@ -6,8 +6,8 @@ from django.utils.html import format_html
 
 from studies.admin.forms.base import EditForm, LimitedFile, LongText, sound_text
 from studies.models import Study
-from studies.protocol.money import units
-from studies.protocol.texts import TEXTS
+from studies.protocol.wording.money import units
+from studies.protocol.wording.texts import TEXTS
 from studies.services.access import Visitor, related_studies
 from studies.services.changes import values_of
 from studies.services.design.rules import MAX_CENTS, MIN_PLACES, MONEY

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from studies.models.conditions import explanation_kind
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conditions.displays import DISPLAYS
-from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
+from studies.protocol.wording.language import translate as _
 
 
 class Briefing(NamedTuple):

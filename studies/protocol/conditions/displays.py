@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from studies.protocol.conditions.condition import Condition
-from studies.protocol.direction import isolated
-from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
+from studies.protocol.wording.direction import isolated
+from studies.protocol.wording.language import translate as _
 
 
 class Displayed(NamedTuple):

@@ -14,12 +14,12 @@ from analysis.simulation import Person
 from studies.models import Item
 from studies.models.conditions import ADVICE_COLUMN
 from studies.protocol.conditions.displays import with_percentage
-from studies.protocol.direction import direction, isolated
 from studies.protocol.formats.base import Answer, Columns, Order, Pick, ReadAdvice, Reshape, Row, Which
 from studies.protocol.formats.options import OptionsFormat, stock_question
 from studies.protocol.formats.settings import ChoiceSettings
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Choice, Form, Question, Slider, read_answers
+from studies.protocol.wording.direction import direction, isolated
+from studies.protocol.wording.language import translate as _
 
 OPTION = re.compile(r'class="option">([^<]*)<')
 ASSUMED_CONFIDENCE = 0.6

@@ -11,12 +11,12 @@ from numpy.random import Generator
 from analysis.errors import InputError
 from analysis.simulation import Person
 from studies.models import Item
-from studies.protocol.direction import isolated
 from studies.protocol.formats.base import Answer, AnswerFormat, Columns, Order, Pick, ReadAdvice, Reshape, Row, Which
 from studies.protocol.formats.settings import EstimateSettings
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, Refused, whole_number
 from studies.protocol.questions.typed_numbers import read_number, retyped, written
+from studies.protocol.wording.direction import isolated
+from studies.protocol.wording.language import translate as _
 
 # An attention check is passed within this share of the range.
 ATTENTIVE = 0.02

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from studies.models import Item
 from studies.models.design import ItemRole, StimulusKind
-from studies.protocol.direction import isolated
 from studies.protocol.formats.base import AnswerFormat, Row
-from studies.protocol.language import translate as _
+from studies.protocol.wording.direction import isolated
+from studies.protocol.wording.language import translate as _
 
 
 class OptionsFormat(AnswerFormat):

@@ -12,11 +12,11 @@ from analysis.errors import InputError
 from analysis.simulation import Person
 from studies.models import Item
 from studies.protocol.conditions.displays import with_percentage
-from studies.protocol.direction import direction
 from studies.protocol.formats.base import Answer, Columns, Order, Pick, ReadAdvice, Reshape, Row, Which
 from studies.protocol.formats.options import OptionsFormat, stock_question
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, Refused, slider_value
+from studies.protocol.wording.direction import direction
+from studies.protocol.wording.language import translate as _
 
 LEFT_OPTION = re.compile(r'class="left">([^<]*)<')
 # How sure a simulated person takes advice to be, if it does not say.

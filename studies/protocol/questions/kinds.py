@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from analysis.errors import InputError
-from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import read_number, retyped, written
+from studies.protocol.wording.language import translate as _
 
 Form = Mapping[str, Any]
 

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from studies.models.design import MAX_OPTIONS
 from studies.protocol.questions.kinds import Amount, Choice, FreeText, Likert, Multiple, Percentage, Question
-from studies.protocol.stock_wording import as_read
+from studies.protocol.wording.stock_wording import as_read
 
 MAX_QUESTIONS = 30
 MAX_LIKERT_POINTS = 11

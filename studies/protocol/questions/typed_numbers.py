@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 
 from analysis.errors import InputError
-from studies.protocol.language import spoken
-from studies.protocol.language import translate as _
+from studies.protocol.wording.language import spoken
+from studies.protocol.wording.language import translate as _
 
 LONGEST = 40
 # Arabic and full-width separators, other minus signs and the curly apostrophe. Digits may be of any script.

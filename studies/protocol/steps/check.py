@@ -10,12 +10,12 @@ from pydantic import Field, model_validator
 from studies.models.conditions import AdviceSource
 from studies.models.participant import State
 from studies.protocol.compiled import Arms, Design
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Choice, Form, Question, read_answers
 from studies.protocol.questions.own import MAX_QUESTIONS, OwnQuestion, check_together
 from studies.protocol.run import Run
 from studies.protocol.step import ArmPage, Outcome, Page, Screen, SimulatedPerson, SimulatedReply
 from studies.protocol.steps.reading import AboutAdvice, Instructions
+from studies.protocol.wording.language import translate as _
 
 REPEATED: dict[str, type[ArmPage]] = {"instructions": Instructions, "advice": AboutAdvice}
 

@@ -8,12 +8,12 @@ from markupsafe import Markup
 from studies.models.participant import State
 from studies.protocol.bonus import pays_bonus
 from studies.protocol.compiled import Design
-from studies.protocol.language import translate as _
-from studies.protocol.money import money
 from studies.protocol.questions.kinds import Form, Refused
 from studies.protocol.questions.typed_numbers import written
 from studies.protocol.run import Run
 from studies.protocol.step import Outcome, Screen, SimplePage, SimulatedPerson, SimulatedReply
+from studies.protocol.wording.language import translate as _
+from studies.protocol.wording.money import money
 
 
 class Consent(SimplePage):

@@ -8,10 +8,10 @@ from markupsafe import Markup
 from studies.protocol.compiled import Design
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.disclosures import Exposure, debrief_sentences
-from studies.protocol.language import translate as _
 from studies.protocol.questions.typed_numbers import percentage
 from studies.protocol.run import Assignment, Run
 from studies.protocol.step import Page, Screen, Step, distinct
+from studies.protocol.wording.language import translate as _
 
 
 class Debrief(Page, Step):

@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.condition import Condition
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, read_answers
 from studies.protocol.questions.own import MAX_QUESTIONS, Label, Markdown, OwnQuestion, check_together
 from studies.protocol.run import Assignment, OwnAnswers, Run
 from studies.protocol.step import ArmPage, Outcome, Screen, SimulatedPerson, SimulatedReply, Step
-from studies.protocol.stock_wording import as_read
 from studies.protocol.trials.schedule import schedule
+from studies.protocol.wording.language import translate as _
+from studies.protocol.wording.stock_wording import as_read
 
 
 class OwnQuestions(ArmPage):

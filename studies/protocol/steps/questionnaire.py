@@ -10,11 +10,11 @@ from pydantic import model_validator
 from studies.models import Demographics, Feedback, Study
 from studies.models.conditions import AdviceSource
 from studies.protocol.compiled import Arms, Design
-from studies.protocol.language import Language, spoken
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Choice, Form, FreeText, Ladder, Number, Question, Slider, read_answers
 from studies.protocol.run import Answers, Run
 from studies.protocol.step import ArmPage, Outcome, Screen, SimulatedPerson, SimulatedReply
+from studies.protocol.wording.language import Language, spoken
+from studies.protocol.wording.language import translate as _
 
 LABELS = {
     "belief": "Prior belief",

@@ -10,9 +10,9 @@ from studies.protocol.bonus import bonus_rule, pays_bonus
 from studies.protocol.compiled import Arms, Design
 from studies.protocol.conditions.briefing import Briefing, beyond, shared
 from studies.protocol.conditions.condition import Condition
-from studies.protocol.language import translate as _
 from studies.protocol.run import Run
 from studies.protocol.step import ArmPage, Page, Screen
+from studies.protocol.wording.language import translate as _
 
 
 def text_screen(title: str, html: str, lead: str = "", points: Sequence[str] = ()) -> Screen:

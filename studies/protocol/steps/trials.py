@@ -10,18 +10,18 @@ from studies.protocol.allocation import Slot
 from studies.protocol.compiled import Arms, Design, ShownItem
 from studies.protocol.conditions.briefing import about_feedback
 from studies.protocol.conditions.condition import Condition
-from studies.protocol.language import translate as _
 from studies.protocol.plan import Block
 from studies.protocol.run import Assignment, Run
 from studies.protocol.step import Page, Screen, SimulatedPerson, SimulatedReply, Step, distinct
 from studies.protocol.steps.own_questions import simulated_form
 from studies.protocol.steps.reading import own_briefing, text_screen
-from studies.protocol.stock_wording import as_read
 from studies.protocol.trials.afterwards import BlockFeedback, TrialFeedback, TrialQuestion
 from studies.protocol.trials.answers import answer_steps
 from studies.protocol.trials.examples import example_sheets, example_trial, example_trials, walk
 from studies.protocol.trials.schedule import ScheduledTrial, schedule
 from studies.protocol.trials.simulated import simulate_trial
+from studies.protocol.wording.language import translate as _
+from studies.protocol.wording.stock_wording import as_read
 
 
 @dataclass(slots=True)

@@ -8,10 +8,10 @@ from studies.models.conditions import explanation_kind
 from studies.protocol.compiled import Design, ShownItem
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.conditions.displays import DISPLAYS, Displayed
-from studies.protocol.direction import direction
 from studies.protocol.formats.base import Columns, Pick, Row
-from studies.protocol.language import translate as _
 from studies.protocol.trials.schedule import ScheduledTrial
+from studies.protocol.wording.direction import direction
+from studies.protocol.wording.language import translate as _
 
 
 class ShownAdvice(NamedTuple):

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, read_answers
 from studies.protocol.questions.own import OwnQuestion
 from studies.protocol.run import OwnAnswers, Run
 from studies.protocol.step import Outcome, Screen, Step
 from studies.protocol.trials.answers import LaterStep
 from studies.protocol.trials.screens import item_of, trial_screen
+from studies.protocol.wording.language import translate as _
 
 
 @dataclass(slots=True)

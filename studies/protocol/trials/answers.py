@@ -9,13 +9,13 @@ from django.utils import timezone
 from studies.protocol.compiled import Design
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import Answer, Columns, Row, Which
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, Refused, whole_number
 from studies.protocol.run import NewTrial, Run, TrialUpdate
 from studies.protocol.step import Outcome, Screen, Step
 from studies.protocol.trials.advice import own_advice, reveal
 from studies.protocol.trials.schedule import ScheduledTrial
 from studies.protocol.trials.screens import answer_screen, item_of, trial_screen
+from studies.protocol.wording.language import translate as _
 
 # Half of what the column holds, since the time before and after asking for advice is added up.
 LONGEST_MILLISECONDS = 2**30 - 1

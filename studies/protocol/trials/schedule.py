@@ -13,8 +13,8 @@ from studies.protocol.compiled import Design, ShownItem
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.formats.base import Order
 from studies.protocol.plan import Block
-from studies.protocol.randomness import deal, stream
 from studies.protocol.run import Assignment
+from studies.protocol.trials.randomness import deal, stream
 
 NOISE_DIRECTIONS = (-1, 0, 0, 1)
 

@@ -3,12 +3,12 @@
 from typing import Any
 
 from studies.protocol.compiled import Design, ShownItem
-from studies.protocol.direction import direction
 from studies.protocol.formats.base import Row
-from studies.protocol.language import translate as _
 from studies.protocol.step import Screen
 from studies.protocol.trials.advice import explanation, shown_advice
 from studies.protocol.trials.schedule import ScheduledTrial
+from studies.protocol.wording.direction import direction
+from studies.protocol.wording.language import translate as _
 
 
 def item_of(design: Design, trial: ScheduledTrial, row: Row) -> ShownItem:

@@ -2,7 +2,7 @@
 
 from studies.models import Study
 from studies.protocol.allocation import Allocation
-from studies.protocol.shortfalls import allocation_of
+from studies.protocol.checks.shortfalls import allocation_of
 
 
 def study_allocation(study: Study) -> Allocation:

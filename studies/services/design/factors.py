@@ -10,7 +10,7 @@ from django.db import transaction
 from analysis.data.names import plain
 from analysis.errors import InputError
 from studies.models import Arm, Study
-from studies.protocol.conflicts import MAX_ARMS, MAX_FACTORS
+from studies.protocol.checks.conflicts import MAX_ARMS, MAX_FACTORS
 from studies.services.access import Visitor
 from studies.services.changes import lock_study, values_of
 from studies.services.design.arms import changing_arms, save_arm

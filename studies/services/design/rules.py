@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.errors import InputError
-from studies.protocol.texts import TEXTS, unknown_placeholders
+from studies.protocol.wording.texts import TEXTS, unknown_placeholders
 from studies.services.design.study_settings import SETTINGS
 
 MIN_PLACES = 1

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.errors import InputError
 from analysis.stats.item_pool import KEPT_BACK_SHARE
 from studies.models.study import default_protocol
-from studies.protocol import stock_wording as stock
+from studies.protocol.wording import stock_wording as stock
 
 DEFAULT_DESIGN = "explore"
 

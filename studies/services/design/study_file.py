@@ -15,7 +15,7 @@ from analysis.settings import Settings
 from studies.models import Arm, Item, Study
 from studies.models.design import ItemRole, StimulusKind
 from studies.models.study import default_protocol
-from studies.protocol.texts import TEXTS
+from studies.protocol.wording.texts import TEXTS
 from studies.services.access import Visitor
 from studies.services.changes import refuse_conflicts, values_of
 from studies.services.design.arms import save_arm

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from studies.models import Arm, Item, Participant, Study, Trial
 from studies.models.design import ItemRole
-from studies.protocol.shortfalls import allocation_of
+from studies.protocol.checks.shortfalls import allocation_of
 
 # The settings that decide how many items are kept back.
 KEPT_BACK_SETTINGS = {"kept_back_share", "trials_per_participant", "advice_source", "protocol"}

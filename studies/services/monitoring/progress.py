@@ -9,9 +9,9 @@ from django.db.models import Avg, Case, CharField, Count, Value, When
 
 from studies.models import Study
 from studies.models.participant import State
-from studies.protocol.money import hourly_cents
 from studies.protocol.sequence import pages_of
 from studies.protocol.spec import FINISHED
+from studies.protocol.wording.money import hourly_cents
 from studies.services.participation.places import dropped_out, left_after_trials
 from studies.services.payment.bonuses import bonuses_of
 

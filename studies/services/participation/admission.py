@@ -10,8 +10,8 @@ from django.utils.crypto import salted_hmac
 from studies.models import Participant, Study
 from studies.models.participant import State, private_token
 from studies.models.study import Recruitment
-from studies.services.participation.design_cache import design_of
 from studies.services.participation.places import closed_reason, hold_places, idle_since
+from studies.services.participation.storage.design_cache import design_of
 from studies.services.recruiters.prolific_ids import are_mock_ids
 
 BOT_HEADER = "X-Hacal-Bot"

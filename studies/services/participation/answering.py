@@ -6,21 +6,21 @@ from django.db import transaction
 
 from studies.models.participant import FIRST_PAGE, State
 from studies.models.study import Status
-from studies.protocol.language import translate as _
 from studies.protocol.questions.kinds import Form, Refused
 from studies.protocol.run import Run
 from studies.protocol.sequence import current_step, ends_the_task, pages_with_an_arm, transition
 from studies.protocol.step import Outcome
+from studies.protocol.wording.language import translate as _
 from studies.services.changes import is_frozen
 from studies.services.checklist import obstacles
 from studies.services.participation.activity import ACTIVITY_FIELDS, record_activity
 from studies.services.participation.assignment import drawing_assignment
 from studies.services.participation.completion import finish_trials
-from studies.services.participation.design_cache import design_of
 from studies.services.participation.erasure import NO_ANSWERS, delete_answers
 from studies.services.participation.places import hold_places, idle_since, is_full
-from studies.services.participation.runs import with_trials
-from studies.services.participation.writes import StaleStep, advance
+from studies.services.participation.storage.design_cache import design_of
+from studies.services.participation.storage.runs import with_trials
+from studies.services.participation.storage.writes import StaleStep, advance
 
 
 def answer(run: Run, form: Form) -> Run:

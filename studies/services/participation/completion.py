@@ -10,7 +10,7 @@ from studies.protocol.disclosures import changes_accuracy
 from studies.protocol.run import Run, Write
 from studies.protocol.sequence import has_done_the_task
 from studies.services.participation.erasure import erase_participant
-from studies.services.participation.writes import advance
+from studies.services.participation.storage.writes import advance
 from studies.services.payment.earnings import award_bonus
 
 

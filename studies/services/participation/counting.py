@@ -11,8 +11,8 @@ from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
 from studies.services.participation.admission import BOT_STUDY_ID
-from studies.services.participation.design_cache import design_of
-from studies.services.participation.runs import find_run
+from studies.services.participation.storage.design_cache import design_of
+from studies.services.participation.storage.runs import find_run
 from studies.services.payment.earnings import award_bonus
 from studies.services.recruiters.prolific_ids import repaired
 

@@ -7,7 +7,7 @@ from studies.models.participant import State
 from studies.protocol.sequence import completion, has_done_the_task
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.participation.runs import find_run
+from studies.services.participation.storage.runs import find_run
 
 # The columns of the participant's own row that come from their answers.
 NO_ANSWERS = {

@@ -8,7 +8,7 @@ from studies.models.participant import private_token
 from studies.models.study import Recruitment
 from studies.services.access import Visitor
 from studies.services.audit import log_action
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from studies.services.recruiters.other import link_query
 from studies.services.recruiters.prolific_ids import PROLIFIC_PARAMETERS
 

@@ -9,8 +9,8 @@ from django.utils import timezone
 from studies.models import Participant, Study
 from studies.models.participant import DID_THE_TRIALS, FIRST_PAGE, State
 from studies.models.study import Recruitment, Status
-from studies.services.participation.design_cache import design_of, find_design
-from studies.services.participation.sql import execute
+from studies.services.participation.storage.design_cache import design_of, find_design
+from studies.services.participation.storage.sql import execute
 from studies.services.recruiters.other import is_connect
 
 # The safety cap of a study on Prolific or Connect is this multiple of its places, and this many more.

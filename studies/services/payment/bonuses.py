@@ -12,7 +12,7 @@ from analysis.errors import InputError
 from studies.models import Bonus, BonusBatch, Participant, Study
 from studies.models.prolific import PayoutState
 from studies.models.study import Kind, Recruitment
-from studies.protocol.money import money, units
+from studies.protocol.wording.money import money, units
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study

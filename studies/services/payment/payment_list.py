@@ -6,7 +6,7 @@ import io
 from analysis.errors import InputError
 from studies.models import Study
 from studies.models.study import Recruitment
-from studies.protocol.money import units
+from studies.protocol.wording.money import units
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.payment.bonuses import STANDINGS, bonuses_of

@@ -13,16 +13,16 @@ from studies.models import DebriefMessage, ProlificStudy, Study
 from studies.models.participant import State
 from studies.models.prolific import MessageState
 from studies.protocol.exposure import exposure_of
-from studies.protocol.language import speaking
-from studies.protocol.language import translate as _
 from studies.protocol.run import Run
 from studies.protocol.sequence import protocol_of
 from studies.protocol.steps.debrief import debrief_of
+from studies.protocol.wording.language import speaking
+from studies.protocol.wording.language import translate as _
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
 from studies.services.participation.places import idle_since
-from studies.services.participation.runs import find_run
+from studies.services.participation.storage.runs import find_run
 from studies.services.prolific import client
 from studies.services.recruiters.prolific import IN_PROGRESS
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from studies.models import ProlificStudy, Study, Submission
 from studies.models.study import Status
-from studies.protocol.money import money, units
+from studies.protocol.wording.money import money, units
 from studies.services.participation.links import entry_path
 from studies.services.recruiters.prolific import SUBMITTED
 

@@ -13,8 +13,8 @@ from django.utils.html import linebreaks
 from analysis.errors import InputError
 from studies.models import ProlificStudy, Study
 from studies.models.study import Recruitment
-from studies.protocol.language import speaking
-from studies.protocol.language import translate as _
+from studies.protocol.wording.language import speaking
+from studies.protocol.wording.language import translate as _
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study

@@ -30,7 +30,7 @@ from analysis.errors import InputError
 from studies.models import Bonus, BonusBatch, Payout, ProlificStudy, Role, Study, Submission
 from studies.models.prolific import IN_DOUBT, UNSENT
 from studies.models.prolific import PayoutState as State
-from studies.protocol.money import money
+from studies.protocol.wording.money import money
 from studies.services.access import Visitor, has_role
 from studies.services.audit import log_action
 from studies.services.changes import lock_study

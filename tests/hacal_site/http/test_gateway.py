@@ -18,7 +18,7 @@ FILL = """
 from django.core.files.base import ContentFile
 from django.urls import reverse
 from rest_framework.authtoken.models import Token
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from tests.support.factories import make_member, make_participant, make_study
 from studies.models import Membership, Role, Trial
 study, imported = make_study(slug="pilot", items=1, places=500), make_study(slug="imported", arms=())

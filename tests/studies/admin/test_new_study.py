@@ -2,7 +2,7 @@ import pytest
 from django.urls import reverse
 
 from studies.models import Study
-from studies.protocol.shortfalls import item_shortfalls
+from studies.protocol.checks.shortfalls import item_shortfalls
 from studies.services.design.allocation import study_allocation
 from studies.services.design.starting_designs import STARTING_DESIGNS
 from tests.support.uploads import digest_in, send

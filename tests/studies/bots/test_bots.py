@@ -8,8 +8,8 @@ from studies.models import Bonus, Demographics, Trial
 from studies.protocol.item_summary import summarise_items
 from studies.services.changes import is_frozen
 from studies.services.data.dataset import analysed_trials
-from studies.services.participation.design_cache import design_of
 from studies.services.participation.links import private_path, start_preview
+from studies.services.participation.storage.design_cache import design_of
 from tests.support.factories import make_study
 from tests.support.processes import free_port
 from tests.support.walk import Walker, enter

@@ -11,7 +11,7 @@ from studies.protocol.run import Assignment
 from studies.protocol.spec import parse_protocol
 from studies.protocol.trials.schedule import schedule
 from studies.services.checklist import obstacles
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from tests.support.designs import LIKERT, USUAL, block, make_design, short_protocol, take
 from tests.support.walk import enter
 

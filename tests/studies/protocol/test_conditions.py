@@ -4,7 +4,7 @@ import pytest
 
 from analysis.policies.kinds import PRESETS, Aligned
 from studies.models import Arm, Study
-from studies.protocol.conflicts import conflicts
+from studies.protocol.checks.conflicts import conflicts
 from studies.protocol.trials.advice import highlighted
 from studies.services.checklist import checklist, obstacles
 from tests.support.designs import USUAL, block, make_design, short_protocol, take

@@ -7,14 +7,14 @@ import pytest
 from jinja2 import Environment, nodes
 
 from studies.models.study import Language
-from studies.protocol.language import ENGLISH, LANGUAGES, speaking
-from studies.protocol.money import money
 from studies.protocol.questions.typed_numbers import percentage, read_number, written
+from studies.protocol.wording.language import ENGLISH, LANGUAGES, speaking
+from studies.protocol.wording.money import money
 from studies.services.checklist import checklist
 from studies.services.design.editing import create_study
 from studies.services.design.starting_designs import STARTING_DESIGNS
 from studies.services.items.generated.pool import add_generated_items
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage.design_cache import design_of
 from studies.survey.printout import render_printout
 from tests.support.designs import make_design, take
 from tests.support.factories import make_study
@@ -31,7 +31,7 @@ def sentences():
     """Every sentence that the code or a template marks for translation."""
     found = set()
     for path in (ROOT / "studies").rglob("*.py"):
-        if "protocol.language" in (source := path.read_text()):
+        if "protocol.wording.language" in (source := path.read_text()):
             calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
             marked = [call.args[0] for call in calls if getattr(call.func, "id", "") in ("_", "translatable")]
             found |= {text.value for text in marked if isinstance(text, ast.Constant)}

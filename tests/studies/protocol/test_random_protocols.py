@@ -9,11 +9,11 @@ from django.db import transaction
 from analysis.policies.kinds import PRESETS
 from studies.models import Arm, Bonus, Item, PageAnswers, Study
 from studies.models.conditions import Display, Explanation, FeedbackTiming, Timing, Withhold
-from studies.protocol.conflicts import conflicts
-from studies.protocol.shortfalls import allocation_of, arm_shortfalls, item_shortfalls
+from studies.protocol.checks.conflicts import conflicts
+from studies.protocol.checks.shortfalls import allocation_of, arm_shortfalls, item_shortfalls
 from studies.protocol.trials.schedule import schedule
-from studies.services.participation import design_cache, run_cache
-from studies.services.participation.runs import find_run
+from studies.services.participation.storage import design_cache, run_cache
+from studies.services.participation.storage.runs import find_run
 from studies.survey.printout import render_printout
 from tests.support.designs import LIKERT, USUAL, block, make_design, short_protocol, take
 from tests.support.survey import edit

@@ -4,7 +4,7 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from studies.protocol.randomness import deal, stream
+from studies.protocol.trials.randomness import deal, stream
 
 
 def test_no_two_purposes_share_a_number():

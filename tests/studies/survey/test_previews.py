@@ -3,7 +3,7 @@ import pytest
 from analysis.errors import InputError
 from analysis.policies.kinds import PRESETS
 from studies.models import Bonus, Trial
-from studies.protocol.texts import TEXTS, unknown_placeholders
+from studies.protocol.wording.texts import TEXTS, unknown_placeholders
 from studies.services.changes import is_frozen
 from studies.services.design.arms import add_arm, remove_arm
 from studies.services.items.editing import remove_item

@@ -11,8 +11,8 @@ from studies.models import Participant, Trial
 from studies.protocol.run import Assignment
 from studies.protocol.sequence import compile_steps
 from studies.protocol.trials.schedule import schedule
-from studies.services.participation import run_cache
-from studies.services.participation.design_cache import design_of
+from studies.services.participation.storage import run_cache
+from studies.services.participation.storage.design_cache import design_of
 from tests.support.factories import make_study
 from tests.support.survey import edit, give_pictures
 from tests.support.walk import Walker, enter

@@ -8,9 +8,9 @@ from studies.models import Arm, Item, Study
 from studies.models.conditions import ADVICE_COLUMN, EXPLANATION_COLUMNS, Explanation, explanation_kind
 from studies.models.design import GENERATED_MARK, ItemRole, StimulusKind
 from studies.protocol.allocation import Pool
+from studies.protocol.checks.shortfalls import allocation_of
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.plan import Plan
-from studies.protocol.shortfalls import allocation_of
 from studies.services.access import Visitor
 from studies.services.changes import changing
 from studies.services.items.editing import delete_items

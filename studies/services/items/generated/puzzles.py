@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from studies.models import Item
 from studies.models.design import StimulusKind
-from studies.protocol.money import money
+from studies.protocol.wording.money import money
 from studies.services.items.stimuli import store_image
 
 # The question, the statement, the right option and the wrong one.

@@ -18,7 +18,7 @@ from studies.models import Item, Study
 from studies.models.conditions import ADVICE_COLUMN, Explanation, explanation_kind
 from studies.models.design import ItemRole, StimulusKind
 from studies.protocol.allocation import Allocation
-from studies.protocol.shortfalls import allocation_of, item_shortfalls
+from studies.protocol.checks.shortfalls import allocation_of, item_shortfalls
 from studies.protocol.spec import parse_protocol
 from studies.services.items import stimuli as files
 from studies.services.items.editing import MAX_ITEMS, UploadedItem

@@ -17,7 +17,7 @@ from studies.services.monitoring.next_step import next_step, with_progress
 from studies.services.participation.admission import Arrival, admit
 from studies.services.participation.answering import answer
 from studies.services.participation.links import start_preview
-from studies.services.participation.runs import find_run
+from studies.services.participation.storage.runs import find_run
 from tests.support.factories import make_member, make_participant, make_study
 
 CHANGES = {

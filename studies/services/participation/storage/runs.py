@@ -6,9 +6,9 @@ from datetime import UTC
 from studies.protocol.formats.slider import SliderFormat
 from studies.protocol.run import Run
 from studies.protocol.step import Step
-from studies.services.participation.design_cache import design_at
-from studies.services.participation.sql import execute
-from studies.services.participation.writes import StaleStep
+from studies.services.participation.storage.design_cache import design_at
+from studies.services.participation.storage.sql import execute
+from studies.services.participation.storage.writes import StaleStep
 
 PARTICIPANT_COLUMNS = [field.name for field in fields(Run) if field.name not in ("design", "trials")]
 TRIAL_COLUMNS = ("position", "item", "response_2_ms")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.utils.html import escape
 from markdown_it import MarkdownIt
 
-from studies.protocol.language import LANGUAGES, translatable
+from studies.protocol.wording.language import LANGUAGES, translatable
 
 # No images, since nothing may be loaded from another host.
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")

@@ -21,7 +21,7 @@ from studies.protocol.bonus import rule_in_force
 from studies.protocol.conditions.condition import Condition
 from studies.protocol.plan import Plan
 from studies.protocol.spec import parse_protocol
-from studies.protocol.texts import unknown_placeholders
+from studies.protocol.wording.texts import unknown_placeholders
 
 MAX_ARMS = 36
 MAX_FACTORS = 3

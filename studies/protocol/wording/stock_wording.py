@@ -1,6 +1,6 @@
 """The words that starting designs put in a study's protocol. They follow the study's language until staff edit them."""
 
-from studies.protocol.language import translatable, translate
+from studies.protocol.wording.language import translatable, translate
 
 AGREEMENT = [
     translatable("Strongly disagree"),

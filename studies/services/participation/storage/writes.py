@@ -12,7 +12,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from studies.protocol.run import Answers, NewTrial, OwnAnswers, Run, TrialUpdate, Write
-from studies.services.participation.sql import execute, is_postgresql
+from studies.services.participation.storage.sql import execute, is_postgresql
 
 AT_STEP = "token = %s AND step = %s AND seed = %s AND state = 'active'"
 

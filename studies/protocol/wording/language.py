@@ -27,7 +27,9 @@ class Language:
     def catalogue(self) -> dict[str, str]:
         if self is ENGLISH:
             return {}
-        return tomllib.loads(files("studies.protocol").joinpath(f"catalogues/{self.code}.toml").read_text("utf-8"))
+        return tomllib.loads(
+            files("studies.protocol.wording").joinpath(f"catalogues/{self.code}.toml").read_text("utf-8")
+        )
 
 
 ENGLISH = Language("en", "en-gb", "ltr", ".", ",", "%", "{sign}{amount}", "$")

@@ -13,7 +13,7 @@ from studies.models.conditions import Explanation, explanation_kind
 from studies.models.design import StimulusKind
 from studies.protocol.compiled import Design, ShownItem, compile_design
 from studies.protocol.spec import parse_protocol
-from studies.services.participation.sql import execute, row_lock
+from studies.services.participation.storage.sql import execute, row_lock
 
 
 def design_of(study: Study) -> Design:

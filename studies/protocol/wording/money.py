@@ -1,6 +1,6 @@
 from decimal import Decimal
 
-from studies.protocol.language import spoken
+from studies.protocol.wording.language import spoken
 
 SYMBOLS = {"GBP": "£", "EUR": "€"}
 

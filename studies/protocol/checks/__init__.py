@@ -1,0 +1,1 @@
+"""Whether a design makes sense, and whether it is finished."""

@@ -1,0 +1,1 @@
+"""The words, numbers and money that participants read, in each language."""

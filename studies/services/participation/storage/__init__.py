@@ -1,0 +1,1 @@
+"""How the survey reads and writes a run quickly: plain SQL, and what each process caches."""
