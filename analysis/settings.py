@@ -34,7 +34,12 @@ class Settings(BaseModel):
     max_confidence: float = Field(
         0.98, ge=0.5, le=1, description="A policy raises no advice above this. 0.98 is shown as 99%, and 1 as certain."
     )
-    min_gain: float = Field(0.001, ge=0, le=1, description="The smallest gain that is worth any distortion.")
+    min_gain: float = Field(
+        0.001,
+        ge=0,
+        le=1,
+        description="The smallest gain that is worth any distortion. In accuracy, 0.001 is 0.1 points.",
+    )
     calibrate: bool = Field(False, description="Calibrate the advice first, for an AI that is not calibrated.")
     randomised: bool = Field(
         False, description="The arms, and any departure of the shown advice from the advice, were drawn at random."

@@ -12,7 +12,8 @@ from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext
 from analysis.report import model, plan, policy_figures, policy_tables
-from analysis.report.exhibits import Figure, Table, csv_of, latex_of
+from analysis.report.exhibits import Figure, Table, csv_of
+from analysis.report.latex import latex_of
 from analysis.report.sources import Sources
 from analysis.report.style import add_stamp, house_style, saved
 from analysis.report.text.methods import methods

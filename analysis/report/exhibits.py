@@ -1,4 +1,4 @@
-"""The report's figures and tables, and the files that each table becomes."""
+"""The report's figures and tables, and the CSV file of a table."""
 
 import re
 from collections.abc import Sequence
@@ -7,27 +7,8 @@ from dataclasses import dataclass
 import polars as pl
 from matplotlib.figure import Figure as Drawing
 
-from analysis.report.numbers import COUNT, MINUS, UNDEFINED, Number
+from analysis.report.numbers import COUNT, GAP, Number
 from analysis.tables.cells import to_csv
-
-LATEX = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After the end of a row, LaTeX would take these two as its options.
-        "[": "{[}",
-        "*": "{*}",
-        "\N{NO-BREAK SPACE}": "~",
-        "\N{SUPERSCRIPT TWO}": "$^2$",
-        MINUS: "$-$",
-        UNDEFINED: "--",
-    }
-)
 
 Cell = str | Number
 
@@ -48,6 +29,7 @@ class Table:
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     folded: bool = False  # the page shows only its title until the reader opens it
+    whole: pl.DataFrame | None = None  # for the CSV, where `rows` are only the first of many
 
     @property
     def numeric(self) -> list[bool]:
@@ -76,51 +58,23 @@ def one_line(text: str) -> str:
 
 def csv_of(table: Table, *, simulated: bool) -> bytes:
     """Unrounded numbers, with shares from 0 to 1, and a column for each end of an interval."""
-    columns = []
+    frame = _frame(table) if table.whole is None else table.whole
+    frame = frame.with_columns(pl.col(pl.Float64).round(12))
+    return to_csv(frame.with_columns(Source=pl.lit("simulated people")) if simulated else frame)
+
+
+def _frame(table: Table) -> pl.DataFrame:
+    """Programs may rely on points being shares of 1, so what the page gives in points is repeated so at the end."""
+    columns, in_points = [], []
     for heading, cells in zip(table.headings, zip(*table.rows, strict=True), strict=True):
         if not isinstance(cells[0], Number):
             columns.append(pl.Series(heading, cells, pl.String))
             continue
-        dtype = pl.Int64 if isinstance(cells[0].value, int) else pl.Float64
-        columns.append(pl.Series(heading, [cell.value for cell in cells], dtype))
-        if any(cell.interval for cell in cells):
-            columns.append(pl.Series(f"{heading}, low", [cell.low for cell in cells], pl.Float64))
-            columns.append(pl.Series(f"{heading}, high", [cell.high for cell in cells], pl.Float64))
-    frame = pl.DataFrame(columns).with_columns(pl.col(pl.Float64).round(12))
-    return to_csv(frame.with_columns(Source=pl.lit("simulated people")) if simulated else frame)
-
-
-def latex_of(table: Table, name: str, *, simulated: bool) -> bytes:
-    caption = " ".join([f"{table.title}.", table.note, *(["The people are simulated."] if simulated else [])])
-    lines = [
-        r"% Needs \usepackage{booktabs, graphicx}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_escaped(caption)}}}",
-        rf"\label{{tab:{name}}}",
-        r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}",
-        r"\toprule",
-        _latex_row(table.headings),
-        r"\midrule",
-        *map(_latex_row, table.rows),
-        r"\bottomrule",
-        r"\end{tabular}}",
-        r"\end{table}",
-    ]
-    return ("\n".join(lines) + "\n").encode()
-
-
-def _latex_row(cells: Sequence[Cell]) -> str:
-    return " & ".join(_escaped(cell) if isinstance(cell, str) else _latex_number(cell) for cell in cells) + r" \\"
-
-
-def _latex_number(number: Number) -> str:
-    if not number.interval:
-        return _escaped(number.text)
-    stacked = rf"{_escaped(number.text)} \\ {{\scriptsize {_escaped(number.interval)}}}"
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{stacked}\end{{tabular}}"
-
-
-def _escaped(text: str) -> str:
-    return one_line(text).translate(LATEX)
+        ends = {"value": ""} | ({"low": ", low", "high": ", high"} if any(cell.interval for cell in cells) else {})
+        factors = pl.Series([cell.unit.factor if cell.unit.suffix == GAP.suffix else None for cell in cells])
+        for end, ending in ends.items():
+            dtype = pl.Int64 if end == "value" and isinstance(cells[0].value, int) else pl.Float64
+            columns.append(pl.Series(heading + ending, [getattr(cell, end) for cell in cells], dtype))
+            if factors.count():
+                in_points.append((columns[-1] * factors).alias(f"{heading} (points){ending}"))
+    return pl.DataFrame(columns + in_points)

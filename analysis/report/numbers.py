@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from analysis.records.context import Outcome, Scope
+from analysis.records.fitted import Gain
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.records import Difference
 
@@ -75,6 +76,9 @@ CHANGE_IN: dict[Outcome, Unit] = {
     "time": replace(PERCENT, signed=True),
     **dict.fromkeys(SHARES, POINTS),
 }
+# A policy's gain is a fall in log loss. So that it has one sign everywhere, every change in log loss is written so.
+AS_GAIN: Outcome = "log-loss"
+GAIN_NOTE = "A gain in log loss is a fall, so positive is better."
 SCOPES: dict[Scope, str] = {"new-items": "new items", "these-items": "these items"}
 
 
@@ -91,7 +95,31 @@ def change_in(outcome: Outcome, value: float | None, low: float | None, high: fl
 
 
 def difference(effect: Difference, scope: Scope) -> Number:
-    return change_in(effect.outcome, effect.estimate, effect.test(scope).low, effect.test(scope).high)
+    """As people read it. In log loss that is the gain, whose sign is opposite to the estimate in results.json."""
+    ends = [effect.estimate, effect.test(scope).low, effect.test(scope).high]
+    if effect.outcome == AS_GAIN:
+        estimate, high, low = (None if each is None else -each for each in ends)
+        ends = [estimate, low, high]
+    return change_in(effect.outcome, *ends)
+
+
+def effect_word(outcome: Outcome) -> str:
+    """What `difference` gives."""
+    return "gain" if outcome == AS_GAIN else "difference"
+
+
+def gain_in(outcome: Outcome, gain: Gain) -> Number:
+    return change_in(outcome, gain.estimate, gain.low, gain.high)
+
+
+def gain_meaning(gain: float) -> str:
+    """Of a gain in log loss, for the first place where one appears."""
+    factor = math.exp(gain)
+    example = f", so 50% would become {PERCENT(0.5 * factor)}" if factor < 2 else ""
+    return (
+        "A gain in log loss is a rise in the probability that people put on the right answer: "
+        f"{FINE_CHANGE(gain)} multiplies its geometric mean by {DECIMAL(factor)}{example}."
+    )
 
 
 def capitalised(text: str) -> str:

@@ -19,7 +19,7 @@ from analysis.stats.intervals import Estimate
 ADVICE = np.arange(1, 101) / 100
 BAND_NOTE = "The band is the range over refits on resampled people and items."
 GAIN_AXES = {
-    "log-loss": ("Predicted gain (fall in log loss)", 1),
+    "log-loss": ("Predicted gain in log loss", 1),
     "accuracy": ("Predicted gain in accuracy (points)", 100),
 }
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from analysis.data.scale import probability
-from analysis.records.fitted import Band, Gain, Optimisation, Outcomes, Prediction
+from analysis.records.fitted import Band, Optimisation, Outcomes, Prediction
 from analysis.report.exhibits import Cell, Table
-from analysis.report.numbers import CHANGE, CHANGE_IN, DECIMAL, GAP, OUTCOME_NAMES, PERCENT, WHOLE_PERCENT, Number, Unit
+from analysis.report.numbers import DECIMAL, GAIN_NOTE, GAP, OUTCOME_NAMES, PERCENT, WHOLE_PERCENT, gain_in
 
 POLICY_NAMES = {
     "identity": "Unchanged",
@@ -18,10 +18,6 @@ POLICY_NAMES = {
 EXAMPLE_ADVICE = np.array([0.1, 0.2, 0.4, 0.6, 0.8, 0.9])
 TRUE_70 = 0.4
 PREDICTED = "These are the model's predictions, not measurements."
-
-
-def gain_in(unit: Unit, gain: Gain) -> Number:
-    return unit(gain.estimate, gain.low, gain.high)
 
 
 def first_answer_name(band: Band) -> str:
@@ -57,10 +53,10 @@ def predicted_gains(optimisation: Optimisation) -> Table:
         gains = prediction.gains
         return [
             POLICY_NAMES[prediction.name],
-            gain_in(CHANGE_IN["log-loss"], gains.log_loss),
-            gain_in(CHANGE_IN["accuracy"], gains.accuracy),
-            gain_in(CHANGE, gains.confidence),
-            gain_in(CHANGE_IN["activation"], gains.activation_rate),
+            gain_in("log-loss", gains.log_loss),
+            gain_in("accuracy", gains.accuracy),
+            gain_in("confidence", gains.confidence),
+            gain_in("activation", gains.activation_rate),
             GAP(prediction.distortion / 2),
             PERCENT(prediction.share_outside_data),
         ]
@@ -68,8 +64,7 @@ def predicted_gains(optimisation: Optimisation) -> Table:
     changes = ["gain in log loss", "gain in accuracy", "gain in confidence", "rise in activation"]
     return Table(
         "Predicted effect of each policy",
-        f"Against unchanged advice, for {optimisation.scope}. A positive gain is better, so a gain in log loss is "
-        f"a fall. {PREDICTED} "
+        f"Against unchanged advice, for {optimisation.scope}. {GAIN_NOTE} {PREDICTED} "
         "A fitted policy is scored on trials and items that took no part in fitting it. "
         "Distortion is the mean gap between the shown probability and the AI's own. The last column is the share of "
         "shown advice outside the range that the data explored, where the model can only extrapolate.",
@@ -83,7 +78,7 @@ def across_tasks(optimisation: Optimisation) -> Table | None:
         [
             each.task or "(no task)",
             PERCENT(float(probability(each.policy.show(TRUE_70, 0.0)))),
-            gain_in(CHANGE_IN[optimisation.objective], each.gain),
+            gain_in(optimisation.objective, each.gain),
             each.verdict.replace("_", " ").capitalize(),
         ]
         for each in optimisation.transfers

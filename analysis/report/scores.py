@@ -2,7 +2,7 @@
 
 import math
 
-from analysis.report.numbers import CHANGE, DECIMAL, PERCENT, POINTS, Number, Unit, unit_for
+from analysis.report.numbers import CHANGE, DECIMAL, FINE_CHANGE, PERCENT, POINTS, Number, Unit, unit_for
 from analysis.stats.intervals import Estimate
 
 SECONDS = Unit(1, suffix="\N{NO-BREAK SPACE}s")
@@ -13,7 +13,7 @@ KINDS: dict[str, tuple[Unit | None, float, float]] = {
     "synergy": (POINTS, -1, 1),
     "confidence_change": (CHANGE, -2, 2),
     "confidence": (DECIMAL, -1, 1),
-    "log_loss_change": (CHANGE, -math.inf, math.inf),
+    "log_loss_gain": (FINE_CHANGE, -math.inf, math.inf),
     "log_loss": (DECIMAL, 0, math.inf),
     "brier": (DECIMAL, 0, 1),
     "weight_of_advice": (DECIMAL, 0, 1),

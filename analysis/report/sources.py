@@ -48,7 +48,9 @@ class Group:
         return len(self.rows)
 
     def values(self, score: str) -> Floats:
-        """A score, or the change in one on the trials with two answers."""
+        """A score, or the change in one on the trials with two answers. A gain is a fall."""
+        if score.endswith("_gain"):
+            return -self.values(score.removesuffix("_gain") + "_change")
         name = score.removesuffix("_change")
         return self.scores[score] if name == score else self.scores[f"{name}_after"] - self.scores[f"{name}_before"]
 

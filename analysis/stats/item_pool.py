@@ -26,6 +26,6 @@ def what_items_allow(items: int) -> str:
     """Two sentences for staff, about a study that shows this many items. There must be at least one."""
     return (
         f"However many people take part, {items:,} {'item' if items == 1 else 'items'} can show a gain on new items "
-        f"only if it is about {smallest_gain(items):.2g} or more in log loss. "
-        f"A typical gain is {TYPICAL_GAIN}, which takes about {items_needed():,} items."
+        f"only if it is about {smallest_gain(items):+.4f} or more in log loss. "
+        f"A typical gain is {TYPICAL_GAIN:+.4f}, which takes about {items_needed():,} items."
     )

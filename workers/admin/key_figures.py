@@ -3,7 +3,16 @@
 import math
 from typing import Any
 
-from analysis.report.numbers import COUNT, OUTCOME_NAMES, P_VALUE, PERCENT, capitalised, difference, unit_for
+from analysis.report.numbers import (
+    COUNT,
+    OUTCOME_NAMES,
+    P_VALUE,
+    PERCENT,
+    capitalised,
+    difference,
+    effect_word,
+    unit_for,
+)
 from analysis.report.scores import number_of
 from analysis.stats.arms import Comparison, arm_name
 from analysis.stats.comparing.outcomes import OUTCOMES
@@ -45,4 +54,4 @@ def arm_table(summary: dict[str, Any]) -> dict[str, Any]:
             change = difference(effect, scope)
             tested = [change.text, change.interval, P_VALUE(effect.test(scope).p_holm).text]
         rows.append((arm_name(arm["arm"]), [COUNT(arm["participants"]).text, own.text, *tested]))
-    return {"outcome": capitalised(OUTCOME_NAMES[outcome]), "rows": rows}
+    return {"outcome": capitalised(OUTCOME_NAMES[outcome]), "effect": effect_word(outcome).capitalize(), "rows": rows}

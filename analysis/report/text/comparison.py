@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analysis.report.numbers import OUTCOME_NAMES, P_VALUE, SCOPES, counted, difference, listed
+from analysis.report.numbers import OUTCOME_NAMES, P_VALUE, SCOPES, counted, difference, effect_word, listed
 from analysis.stats.arms import Comparison, Effect, in_quotes
 from analysis.stats.comparing.factors import FactorEffect, Term
 from analysis.stats.comparing.outcomes import OUTCOMES
@@ -27,7 +27,7 @@ def term_name(term: Term) -> str:
 
 
 def contrast_name(term: Term) -> str:
-    pairs = [f"{level} \N{MINUS SIGN} {other}" for level, other in zip(term.levels, term.reference_levels, strict=True)]
+    pairs = [f"{level} against {other}" for level, other in zip(term.levels, term.reference_levels, strict=True)]
     return pairs[0] if len(pairs) == 1 else " \N{MULTIPLICATION SIGN} ".join(f"({pair})" for pair in pairs)
 
 
@@ -92,7 +92,7 @@ def _figures(comparison: Comparison, effect: Difference) -> str:
     p_value = f"p{p_value}" if p_value.startswith("<") else f"p={p_value}"
     here = effect.on_these_items.p_holm <= ALPHA and not is_clear(comparison, effect)
     more = " It did differ on these particular items." if here else ""
-    return f"({p_value}): the difference was {difference(effect, comparison.primary_scope)}.{more}"
+    return f"({p_value}): the {effect_word(effect.outcome)} was {difference(effect, comparison.primary_scope)}.{more}"
 
 
 def _finding(comparison: Comparison, effect: Difference) -> str:

@@ -1,7 +1,9 @@
 """The part of the Methods that is about the behaviour model and the policy."""
 
+from dataclasses import replace
+
 from analysis.records.fitted import Optimisation, Training
-from analysis.report.numbers import OUTCOME_NAMES, counted
+from analysis.report.numbers import CHANGE_IN, OUTCOME_NAMES, counted
 from analysis.settings import Settings
 
 MODELS = {
@@ -34,6 +36,7 @@ def _model(training: Training, settings: Settings) -> str:
 
 def _policy(optimisation: Optimisation, settings: Settings) -> str:
     cap = "" if settings.max_distortion is None else f", with distortion capped at {settings.max_distortion:g}"
+    least = CHANGE_IN[optimisation.objective](optimisation.min_gain)
     calibrated = " The advice was first calibrated by temperature scaling." if settings.calibrate else ""
     return (
         f"{calibrated} We fitted a policy of the {settings.policy} kind and scored it in "
@@ -42,7 +45,7 @@ def _policy(optimisation: Optimisation, settings: Settings) -> str:
         "the participants and from the labels of other items. Predicted scores were the model's expectation, corrected "
         "by its smoothed errors over first answer and advice, and predicted accuracy counted the midpoint as half "
         f"right. {_evidence(optimisation)} The interval covers the samples of participants and items and the model's "
-        f"uncertainty. A gain was claimed only if all of it lay above {optimisation.min_gain:g} and shown confidence "
+        f"uncertainty. A gain was claimed only if all of it lay above {least} and shown confidence "
         f"had been randomised between participants. The policy fitted on everyone was "
         f"{optimisation.fitted_policy.describe()}; candidate.json gives it in full. Its gain is a prediction of the "
         "model. The paper's curve uses parameters recovered from its Figure 3a."
@@ -53,6 +56,7 @@ def _evidence(optimisation: Optimisation) -> str:
     if (evidence := optimisation.evidence) is None:
         return ""
     sentences = [IDENTIFICATION[evidence.randomised]]
+    unit = replace(CHANGE_IN[optimisation.objective], signed=False)
     if evidence.these_people_only:
         sentences.append(
             "There were too few participants to stand for others, so stretches of each one's consecutive trials took "
@@ -68,11 +72,11 @@ def _evidence(optimisation: Optimisation) -> str:
         left_out = counted(evidence.trials_left_out, "trial")
         sentences.append(f"We left out {left_out} of participants who did more than twice the usual number.")
     if evidence.distrust_allowance:
-        allowance = f"{evidence.distrust_allowance:.4f}"
+        allowance = unit(evidence.distrust_allowance)
         sentences.append(
             f"People responded to past departures in either direction, so {allowance} was added to each margin."
         )
     if evidence.backtest_allowance:
-        allowance = f"{evidence.backtest_allowance:.4f}"
+        allowance = unit(evidence.backtest_allowance)
         sentences.append(f"The model clearly missed the observed scores, so {allowance} was added to each margin.")
     return " ".join(sentences)

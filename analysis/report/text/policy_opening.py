@@ -1,25 +1,21 @@
 """The opening's sentences about the policy: whether re-shaping the advice would help, and what to do next."""
 
-from dataclasses import replace
-
 from analysis.data.scale import probability
 from analysis.records.fitted import Optimisation
-from analysis.report.numbers import CHANGE_IN, OUTCOME_NAMES, PERCENT
-from analysis.report.policy_tables import TRUE_70, gain_in
+from analysis.report.numbers import CHANGE_IN, OUTCOME_NAMES, PERCENT, gain_in
+from analysis.report.policy_tables import TRUE_70
 from analysis.report.sources import Sources
 from analysis.stats.arms import in_quotes
 from analysis.stats.power import Terms, plan_study
 from analysis.stats.validation import FINDINGS, Validation
-
-IMPROVE = {"log-loss": "lower log loss", "accuracy": "raise accuracy"}
 
 
 def prediction(sources: Sources) -> str:
     found = sources.analysis.optimisation
     if found is None:
         return f"We cannot say, because no model was trained. {sources.analysis.not_trained or ''}".strip()
-    unit, policy = replace(CHANGE_IN[found.objective], signed=False), found.fitted_policy
-    gain = gain_in(unit, found.gain)
+    unit, policy = CHANGE_IN[found.objective], found.fitted_policy
+    gain = gain_in(found.objective, found.gain)
     if found.verdict == "no_evidence":
         whom = f" for {found.scope}" if found.these_people_only else ""
         return (
@@ -30,13 +26,17 @@ def prediction(sources: Sources) -> str:
     shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
     whom = " to an undecided person" if policy.needs_first_answer else ""
     if found.gain.estimate > 0:
-        predicted = f"it is predicted to {IMPROVE[found.objective]} by {gain}"
+        predicted = f"its predicted gain in {OUTCOME_NAMES[found.objective]} is {gain}"
     else:
         predicted = f"it is not predicted to help: its gain in {OUTCOME_NAMES[found.objective]} is {gain}"
     effect = f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For {found.scope}, {predicted}."
     if found.verdict == "gain":
         return f"A model of these people predicts that it would. {effect} That gain has not been measured."
-    here = f" On these items alone, the figure is {gain_in(unit, each)}." if (each := found.gain_on_these_items) else ""
+    here = (
+        f" On these items alone, the figure is {gain_in(found.objective, each)}."
+        if (each := found.gain_on_these_items)
+        else ""
+    )
     return f"It is promising, but unproven. {effect}{here} {found.doubts}"
 
 

@@ -1,13 +1,25 @@
 """Each arm against the baseline arm, and beside what was predicted for it."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from matplotlib.ticker import MaxNLocator
 
 from analysis.records.context import Outcome
 from analysis.report.exhibits import Cell, Figure, Table
-from analysis.report.numbers import CHANGE_IN, COUNT, OUTCOME_NAMES, P_VALUE, SCOPES, Number, capitalised, difference
+from analysis.report.numbers import (
+    AS_GAIN,
+    COUNT,
+    GAIN_NOTE,
+    OUTCOME_NAMES,
+    P_VALUE,
+    SCOPES,
+    Number,
+    capitalised,
+    difference,
+    effect_word,
+    gain_in,
+)
 from analysis.report.sources import Sources
 from analysis.report.style import DOTS, REFERENCE, add_legend, chart, label, whiskers
 from analysis.report.text.procedure import condition
@@ -21,9 +33,11 @@ MOST_ARMS_DRAWN, LABEL_WIDTH = 12, 20
 TIME_NOTE = "Time is compared as a ratio of geometric means."
 
 
-def test_headings(sources: Sources) -> list[str]:
+def test_headings(sources: Sources, *, every_outcome: bool = False) -> list[str]:
+    """For a table of the primary outcome, unless it is of every one."""
+    first = "Effect" if every_outcome else effect_word(sources.comparison.primary_outcome).capitalize()
     other = next(scope for scope in SCOPES if scope != sources.comparison.primary_scope)
-    return ["Difference", "p", "Holm p", f"On {SCOPES[other]}", "Its Holm p"]
+    return [first, "p", "Holm p", f"On {SCOPES[other]}", "Its Holm p"]
 
 
 def test_cells(sources: Sources, effect: Difference) -> list[Cell]:
@@ -36,7 +50,14 @@ def test_cells(sources: Sources, effect: Difference) -> list[Cell]:
 
 
 def outcome_name(sources: Sources, outcome: Outcome) -> str:
-    return capitalised(OUTCOME_NAMES[outcome]) + (" (primary)" if outcome == sources.comparison.primary_outcome else "")
+    """As it heads a row of effects."""
+    name = f"Gain in {OUTCOME_NAMES[outcome]}" if outcome == AS_GAIN else capitalised(OUTCOME_NAMES[outcome])
+    return name + (" (primary)" if outcome == sources.comparison.primary_outcome else "")
+
+
+def gain_note(outcomes: Iterable[Outcome]) -> str:
+    """To end a table's note, if any of its effects is a gain."""
+    return f" {GAIN_NOTE}" if AS_GAIN in outcomes else ""
 
 
 def reading(sources: Sources) -> str:
@@ -67,7 +88,8 @@ def primary_effects(sources: Sources) -> Table | None:
     ]
     return Table(
         f"{capitalised(OUTCOME_NAMES[outcome])} in each arm, against {in_quotes(baseline or '')}",
-        f"Means are over trials and are not adjusted, so a difference need not be theirs. {_method(sources, effects)}",
+        f"Means are over trials and are not adjusted, so the {effect_word(outcome)} need not be theirs. "
+        + _method(sources, effects),
         ["Arm", "People", "Mean", *test_headings(sources)],
         rows,
     )
@@ -91,7 +113,7 @@ def arm_effects(sources: Sources) -> Table | None:
         "Outcome",
         "Arm",
         *(["Against"] if against else []),
-        *test_headings(sources),
+        *test_headings(sources, every_outcome=True),
         "People",
         "People in baseline",
     ]
@@ -107,7 +129,7 @@ def first_block_effects(sources: Sources) -> Table | None:
     return Table(
         f"{capitalised(OUTCOME_NAMES[effects[0].outcome])} in people's first arm alone",
         "A comparison within people assumes that no arm's effect lasts into the next block. This one is between "
-        "people, so it is far less precise, and needs no such assumption.",
+        f"people, so it is far less precise, and needs no such assumption.{gain_note([effects[0].outcome])}",
         ["Arm", "People", *test_headings(sources)],
         [[arm_name(each.arm), COUNT(each.participants), *test_cells(sources, each)] for each in effects],
         folded=True,
@@ -115,13 +137,10 @@ def first_block_effects(sources: Sources) -> Table | None:
 
 
 def predicted_difference(sources: Sources, effect: Effect) -> Number | None:
-    """The recorded prediction as a change, like the observed one: a gain in log loss is a fall."""
     plan = sources.context.validation
     if plan is None or effect.arm not in plan.predictions or effect.outcome not in GAINS:
         return None
-    gain = getattr(plan.predictions[effect.arm].gains, GAINS[effect.outcome])
-    ends = (-gain.estimate, -gain.high, -gain.low) if effect.outcome == "log-loss" else dict(gain).values()
-    return CHANGE_IN[effect.outcome](*ends)
+    return gain_in(effect.outcome, getattr(plan.predictions[effect.arm].gains, GAINS[effect.outcome]))
 
 
 def predicted_and_observed(sources: Sources) -> Table | None:
@@ -132,8 +151,8 @@ def predicted_and_observed(sources: Sources) -> Table | None:
         for effect, predicted in pairs
         if predicted
     ]
-    note = f"Differences from the baseline arm. The predictions were recorded before recruiting. {reading(sources)}"
-    headings = ["Outcome", "Arm", "Predicted difference", "Observed difference"]
+    note = f"Against the baseline arm. {GAIN_NOTE} The predictions were recorded before recruiting. {reading(sources)}"
+    headings = ["Outcome", "Arm", "Predicted", "Observed"]
     return Table("Predicted beside observed", note, headings, rows) if rows else None
 
 
@@ -145,10 +164,11 @@ def primary_outcome(sources: Sources) -> Figure | None:
         return None
     observed = {row: difference(effect, scope) for row, effect in enumerate(effects)}
     unit = observed[0].unit
-    better = {-1: "; lower is better", 0: "", 1: "; higher is better"}[OUTCOMES[outcome].better]
-    xlabel = (
-        f"Difference in {OUTCOME_NAMES[outcome]}{unit.suffix and f' ({unit.suffix.strip()})'}\nfrom baseline{better}"
-    )
+    better = {-1: "; lower is better", 0: "", 1: "; higher is better"}[
+        1 if outcome == AS_GAIN else OUTCOMES[outcome].better
+    ]
+    measure = f"{effect_word(outcome).capitalize()} in {OUTCOME_NAMES[outcome]}"
+    xlabel = f"{measure}{unit.suffix and f' ({unit.suffix.strip()})'}\nagainst baseline{better}"
     drawing, axes = chart(xlabel, "Arm", height=1.5 + 0.35 * len(effects))
     predicted = {row: each for row, effect in enumerate(effects) if (each := predicted_difference(sources, effect))}
     series = [("Observed", observed, DOTS[0], 0.0)]
@@ -200,8 +220,9 @@ def _method(sources: Sources, effects: Sequence[Effect]) -> str:
     )
     scope = SCOPES[sources.comparison.primary_scope]
     sentences = [
-        "A difference is the arm minus its baseline,",
-        f"with each person counting once, allowing for any shared items{how}.",
+        "" if outcomes == {AS_GAIN} else "A difference is the arm minus its baseline.",
+        gain_note(outcomes).strip(),
+        f"Each person counts once, allowing for any shared items{how}.",
         f"The first interval and test are the primary ones, for new people on {scope}.",
         "Holm's correction is over the arms, within each outcome; the intervals are not corrected.",
         TIME_NOTE if "time" in outcomes else "",

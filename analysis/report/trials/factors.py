@@ -8,7 +8,15 @@ from analysis.report.numbers import OUTCOME_NAMES, SCOPES, Number, capitalised
 from analysis.report.sources import Sources
 from analysis.report.style import SERIES, add_legend, chart, label, whiskers
 from analysis.report.text.comparison import contrast_name, term_name
-from analysis.report.trials.effects import as_drawn, outcome_name, reading, test_cells, test_headings, wrapped
+from analysis.report.trials.effects import (
+    as_drawn,
+    gain_note,
+    outcome_name,
+    reading,
+    test_cells,
+    test_headings,
+    wrapped,
+)
 from analysis.stats.comparing.factors import Crossing, FactorEffect
 from analysis.stats.comparing.outcomes import OUTCOMES
 
@@ -20,7 +28,12 @@ def factor_effects(sources: Sources) -> Table | None:
     if not (effects := sources.comparison.of_factors(outcome)):
         return None
     title = f"Main effects and interactions in {OUTCOME_NAMES[outcome]}"
-    return Table(title, _note(sources, effects), _headings(sources), [_row(sources, effect) for effect in effects])
+    return Table(
+        title,
+        _note(sources, effects),
+        ["Factors", "Contrast", *test_headings(sources)],
+        [_row(sources, effect) for effect in effects],
+    )
 
 
 def all_factor_effects(sources: Sources) -> Table | None:
@@ -28,7 +41,13 @@ def all_factor_effects(sources: Sources) -> Table | None:
         return None
     rows = [[outcome_name(sources, effect.outcome), *_row(sources, effect)] for effect in effects]
     title = "Every outcome: main effects and interactions"
-    return Table(title, _note(sources, effects), ["Outcome", *_headings(sources)], rows, folded=True)
+    return Table(
+        title,
+        _note(sources, effects),
+        ["Outcome", "Factors", "Contrast", *test_headings(sources, every_outcome=True)],
+        rows,
+        folded=True,
+    )
 
 
 def factor_means(sources: Sources) -> Figure | None:
@@ -65,10 +84,6 @@ def factor_means(sources: Sources) -> Figure | None:
     return Figure("The primary outcome in each arm", note, drawing)
 
 
-def _headings(sources: Sources) -> list[str]:
-    return ["Factors", "Contrast", *test_headings(sources)]
-
-
 def _row(sources: Sources, effect: FactorEffect) -> list[Cell]:
     return [term_name(effect), contrast_name(effect), *test_cells(sources, effect)]
 
@@ -80,5 +95,5 @@ def _note(sources: Sources, effects: Sequence[FactorEffect]) -> str:
         "A main effect is averaged over the other factors' levels. An interaction is how much one factor's effect "
         f"changes with another's level. {how if any(within) else ''}The first interval and test are for new people on "
         f"{SCOPES[sources.comparison.primary_scope]}. Holm's correction is over the contrasts of one factor or "
-        f"interaction, and not across them. {reading(sources)}"
+        f"interaction, and not across them.{gain_note(each.outcome for each in effects)} {reading(sources)}"
     )

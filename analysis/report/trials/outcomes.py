@@ -22,7 +22,7 @@ CHANGES = {
     "activation_rate": "Activation",
     "accuracy_change": "Change in accuracy",
     "confidence_change": "Change in confidence",
-    "log_loss_change": "Change in log loss",
+    "log_loss_gain": "Gain in log loss",
 }
 BEFORE_AND_AFTER = {
     "slider": {"activation_rate": "Activation"}

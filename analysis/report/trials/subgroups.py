@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from analysis.report.exhibits import Cell, Table, table_of
-from analysis.report.numbers import OUTCOME_NAMES, P_VALUE, SCOPES, capitalised, counted, difference
+from analysis.report.numbers import OUTCOME_NAMES, P_VALUE, SCOPES, capitalised, counted, difference, effect_word
 from analysis.report.sources import Group, Sources
+from analysis.report.trials.effects import gain_note
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.records import Difference
 from analysis.stats.subgroups import Subgroup, Subgroups, subgroup_rows
@@ -53,10 +54,19 @@ def subgroup_effects(sources: Sources) -> Table | None:
             rows.append([group.name, arm.name, arm.people, arm.mean(OUTCOMES[outcome].score), *tests])
     return table_of(
         f"{capitalised(OUTCOME_NAMES[outcome])} in each subgroup and arm",
-        f"Exploratory. A difference is from the baseline arm in the same subgroup, for new people on {SCOPES[scope]}. "
-        "One that is clear in one subgroup and not in another need not differ between them: the last two columns test "
-        "that, against the first subgroup.",
-        ["Subgroup", "Arm", "People", "Mean", "Difference", "Holm p", "Against the first subgroup", "Its Holm p"],
+        f"Exploratory. Each arm is set against the baseline in the same subgroup, for new people on {SCOPES[scope]}. "
+        "An effect that is clear in one subgroup and not in another need not differ between them: the last two "
+        f"columns test that, against the first subgroup.{gain_note([outcome])}",
+        [
+            "Subgroup",
+            "Arm",
+            "People",
+            "Mean",
+            effect_word(outcome).capitalize(),
+            "Holm p",
+            "Against the first subgroup",
+            "Its Holm p",
+        ],
         rows,
         folded=len(rows) > MOST_ROWS_OPEN,
     )

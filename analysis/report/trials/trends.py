@@ -8,7 +8,7 @@ from analysis.report.numbers import OUTCOME_NAMES, P_VALUE, SCOPES, capitalised,
 from analysis.report.sources import Sources
 from analysis.report.style import SERIES, add_legend, chart, label
 from analysis.report.text.comparison import is_clear
-from analysis.report.trials.effects import as_drawn, outcome_name
+from analysis.report.trials.effects import as_drawn, gain_note, outcome_name
 from analysis.stats import measures
 from analysis.stats.arms import arm_name, in_quotes
 from analysis.stats.comparing.outcomes import OUTCOMES
@@ -71,7 +71,8 @@ def trends(sources: Sources) -> Table | None:
     return table_of(
         "The trend over trials",
         f"The slope within people, with intervals and tests for new people on {SCOPES[scope]}. Holm's correction is "
-        "over the arms. If everyone met the items in one order, a trend may be that of the items.",
+        "over the arms. If everyone met the items in one order, a trend may be that of the items."
+        + gain_note(each.outcome for each in sources.findings.trends),
         ["Outcome", "Arm", f"Change in {PER_TRIALS} trials", "Holm p", "Against the baseline", "Its Holm p"],
         list(map(row, sources.findings.trends)),
         folded=True,

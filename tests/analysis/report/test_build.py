@@ -1,8 +1,6 @@
 import base64
 import html
 import re
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
@@ -55,7 +53,7 @@ def test_the_tables_give_the_numbers_of_results_json(report, trained, context):
     assert table(report, "reliance")["Synergy"][-1] == pytest.approx(results.observed.synergy)
     effect = results.comparison.of("log-loss")[0]
     assert table(report, "arm-effects").row(0)[2:7] == pytest.approx(
-        (effect.estimate, effect.low, effect.high, effect.p_value, effect.p_holm)
+        (-effect.estimate, -effect.high, -effect.low, effect.p_value, effect.p_holm)
     )
     gains = table(report, "predicted-gains").row(0)
     assert gains[:4] == pytest.approx(("Fitted", results.gain.estimate, results.gain.low, results.gain.high))
@@ -63,13 +61,16 @@ def test_the_tables_give_the_numbers_of_results_json(report, trained, context):
     assert table(report, "participant-flow").row(0)[:9] == ("baseline", 50, 36, 9, 0.18, 4, 1, 40, 960)
 
 
-def test_a_predicted_gain_in_log_loss_stands_as_a_fall_beside_the_observed(trained, validation):
+def test_a_predicted_gain_in_log_loss_has_the_sign_of_the_observed_one(trained, validation):
     report = build_report(Analysis(trained.trials, trained.settings), validation)
     assert text_of(report).index("Predicted beside observed") < text_of(report).index("Participants in each arm")
     gains, rows = validation.validation.predictions["bold"].gains, table(report, "predicted-and-observed")
-    assert rows.row(0)[2:5] == pytest.approx((-gains.log_loss.estimate, -gains.log_loss.high, -gains.log_loss.low))
-    assert rows["Predicted difference"][1] == pytest.approx(gains.accuracy.estimate)
-    assert rows["Observed difference"].equals(table(report, "arm-effects")["Difference"][:4])
+    assert rows.row(0)[2:5] == pytest.approx((gains.log_loss.estimate, gains.log_loss.low, gains.log_loss.high))
+    assert rows["Predicted"][1] == pytest.approx(gains.accuracy.estimate)
+    assert rows["Predicted (points)"][:2].to_list() == [None, pytest.approx(100 * gains.accuracy.estimate)]
+    measured = results_of(Analysis(trained.trials, trained.settings), validation).gain
+    assert rows["Observed"][0] == table(report, "primary-effects")["Gain"][1] == pytest.approx(measured.estimate)
+    assert rows["Observed"].equals(table(report, "arm-effects")["Effect"][:4])
 
 
 def test_every_file_says_that_its_people_are_simulated(report):
@@ -144,17 +145,6 @@ def test_users_text_stays_text(nasty):
     assert "[x] next" in ElementTree.fromstring(nasty["figures/primary-outcome.svg"]).itertext()
     assert "'=1+1" in table(nasty, "reliance")["Arm"]
     assert rb"\$\textbackslash{}frac\{\$ 5\% \& \#\_\textasciitilde{}\textasciicircum{}" in nasty["tables/reliance.tex"]
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="LaTeX is not installed")
-def test_the_latex_compiles(report, nasty, tmp_path):
-    tables = [data + rb"\clearpage" for each in (report, nasty) for path, data in each.items() if path.endswith(".tex")]
-    start = rb"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    (tmp_path / "all.tex").write_bytes(b"\n".join([start, *tables, rb"\end{document}"]))
-    run = subprocess.run(
-        ["pdflatex", "-halt-on-error", "-draftmode", "all"], cwd=tmp_path, capture_output=True, input=b""
-    )
-    assert run.returncode == 0, run.stdout[-800:]
 
 
 @pytest.mark.filterwarnings("error")

@@ -37,8 +37,8 @@ def test_a_control_arm_stands_outside_the_crossing_even_as_the_baseline():
         pl.concat([crossed.ratings, control.ratings.with_columns(**renamed)]),
     )
     report, alone = report_of(whole), describe(crossed, Settings(randomised=True))
-    expected = [each.estimate for each in alone.comparison.of_factors("log-loss")]
-    assert table(report, "factor-effects")["Difference"].to_list() == pytest.approx(expected)
+    expected = [-each.estimate for each in alone.comparison.of_factors("log-loss")]
+    assert table(report, "factor-effects")["Gain"].to_list() == pytest.approx(expected)
     expected = [each.estimate for each in alone.scales[0].factor_effects]
     assert table(report, "scale-factor-effects")["Difference"].to_list() == pytest.approx(expected)
     assert "The arms were also compared with “control”" in text_of(report)

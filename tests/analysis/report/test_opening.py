@@ -42,7 +42,7 @@ def treated_with(sign, **settings):
 
 def test_a_gain_is_called_a_prediction_and_leads_to_a_plan(trained):
     text = said(predicting(trained, 0.02, 0.01, 0.03))
-    assert "is predicted to lower log loss by 0.0200 (95% interval 0.0100 to 0.0300)" in text
+    assert "+0.0200 (95% interval +0.0100 to +0.0300)" in text
     assert "has not been measured" in text and "people per arm on 300 new items" in text
 
 
