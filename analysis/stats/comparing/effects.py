@@ -19,7 +19,7 @@ from analysis.stats.comparing.outcomes import OUTCOMES, Measure
 from analysis.stats.comparing.people import over_people
 from analysis.stats.comparing.permutation import PERMUTATIONS
 from analysis.stats.comparing.records import Found, Test
-from analysis.stats.comparing.regression import Fit, fit_contrast, order_terms
+from analysis.stats.comparing.regression import ORDER_TERMS, Fit, fit_contrast, order_terms
 
 SECOND_LESS_FIRST = np.array([-1.0, 1.0])
 # An item's own mean is taken out once it has this many trials for each group. A mean of fewer is mostly noise.
@@ -76,8 +76,10 @@ class Sample:
         covariates = self._covariates(measure, cells)
         adjusted, slopes = less_covariates(cells.of(values), list(covariates.values()))
         adjusted = cells.less_item_means(adjusted, self._common_items)
+        adjusted_for = [*covariates, *["item"] * (self._common_items is not None and bool(self._common_items.any()))]
         if self.design.varies == "by_trial" and len(self.design.arms) <= MOST_ARMS_CARRIED_OVER:
             adjusted = cells.less_carry_over(adjusted, cells.of(self.design.previous_arm.take(self.rows)))
+            adjusted_for.append("previous_arm")
         means = cells.means(adjusted)
         controls = self._tasks + ([cells.means(covariates[measure.first])] if measure.first in covariates else [])
         if_flipped = (
@@ -103,11 +105,12 @@ class Sample:
                     estimate=fit.estimate,
                     new_items=these_items.covering(readings),
                     these_items=these_items,
+                    adjusted_for=(*adjusted_for, *["participant"] * fit.within, *ORDER_TERMS[: fit.order_terms]),
                     people=fit.counted.sum(axis=0).tolist(),
                     participants=int(fit.counted.any(axis=1).sum()),
                     items=int(np.count_nonzero(cells.item_counts.sum(axis=1))),
                     within_people=fit.within,
-                    adjusted_for_order=fit.order_adjusted,
+                    adjusted_for_order=fit.order_terms > 0,
                     adjusted_for_first_answers=measure.first in covariates or measure.both in covariates,
                 )
             )

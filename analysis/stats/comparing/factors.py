@@ -36,6 +36,7 @@ class FactorEffect(Difference, Term):
     participants: int
     items: int
     within_people: bool
+    weights: dict[str, float] | None = None  # of each crossed arm's mean; null in the results of earlier releases
 
 
 @dataclass(frozen=True)
@@ -87,17 +88,18 @@ class Crossing:
                 continue
             results = iter(sample.compare(outcome, [weights for family in families for _, weights in family]))
             for family in families:
-                tested = [(term, found) for term, _ in family if (found := next(results))]
+                tested = [(term, weights, found) for term, weights in family if (found := next(results))]
                 effects += [
                     FactorEffect(
                         participants=found.participants,
                         items=found.items,
                         within_people=found.within_people,
+                        weights=dict(zip(self.arms, weights.tolist(), strict=True)),
                         **dict(term),
                         **fields,
                     )
-                    for (term, found), fields in zip(
-                        tested, difference_fields(outcome, [found for _, found in tested]), strict=True
+                    for (term, weights, found), fields in zip(
+                        tested, difference_fields(outcome, [found for *_, found in tested]), strict=True
                     )
                 ]
         return effects

@@ -31,5 +31,8 @@ def over_people(
         seed=seed,
     )
     low, high, p_value = (float(each[0]) for each in (found.low, found.high, found.p_value))
+    # The shuffled difference is the second group less the first, and the contrast may be any multiple of that.
+    multiple = round(float(fit.weights[:, 1].sum()), 9)
+    low, high = sorted([multiple * low, multiple * high])
     test = Test(None, None, p_value) if math.isnan(low) else Test(low, high, p_value)
-    return test, Error(float(found.error[0]) ** 2, max(len(after) - 2, 1))
+    return test, Error((multiple * float(found.error[0])) ** 2, max(len(after) - 2, 1))

@@ -1,7 +1,7 @@
 """What a test found, as results.json gives it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,7 @@ class Found:
     estimate: float
     new_items: Test
     these_items: Test
+    adjusted_for: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 class Tested(Record):
@@ -67,6 +68,8 @@ class Difference(Tested):
     outcome: Outcome
     estimate: float | None
     on_these_items: Tested
+    # Scores of a trial, "item", "previous_arm", "participant" and terms for order. Null in earlier releases' results.
+    adjusted_for: list[str] | None = None
 
     def test(self, scope: Scope) -> Tested:
         return self if scope == "new-items" else self.on_these_items
@@ -91,5 +94,6 @@ def difference_fields(outcome: Outcome, family: Sequence[Found]) -> list[dict[st
     new_items, these_items = corrected([each.new_items for each in family]), corrected([e.these_items for e in family])
     return [
         {"outcome": outcome, "estimate": each.estimate, "on_these_items": these, **dict(new)}
+        | {"adjusted_for": list(each.adjusted_for)}
         for each, new, these in zip(family, new_items, these_items, strict=True)
     ]

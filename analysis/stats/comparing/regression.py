@@ -14,6 +14,7 @@ from analysis.stats.intervals import Error
 # than this. The design then hardly varies the contrast within people, or hardly varies the order.
 MOST_COST_OF_WITHIN, MOST_COST_OF_ORDER = 8, 10
 PEOPLE_PER_CONTROL = 4
+ORDER_TERMS = ("earlier_trials", "log_earlier_trials", "squared_earlier_trials")
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Fit:
     weights: Floats  # (people, groups)
     error: Error  # clustered by person
     within: bool
-    order_adjusted: bool = False
+    order_terms: int = 0  # how many of them were adjusted for
 
     @property
     def cost(self) -> float:
@@ -54,11 +55,11 @@ def fit_contrast(
     adjusted = _fit(means, contrast, [*controls, *order[:affordable]], within=True)
     if adjusted is None or adjusted.cost > MOST_COST_OF_ORDER * within.cost:
         return within
-    return replace(adjusted, order_adjusted=True)
+    return replace(adjusted, order_terms=len(order[:affordable]))
 
 
 def order_terms(earlier_trials: Floats) -> list[Floats]:
-    """A smooth curve over the sitting stands for practice and fatigue."""
+    """A smooth curve over the sitting stands for practice and fatigue. `ORDER_TERMS` names its terms."""
     return [earlier_trials, np.log1p(earlier_trials), earlier_trials**2]
 
 

@@ -8,6 +8,8 @@ from analysis.errors import InputError
 from analysis.records.context import Condition, StudyContext
 from analysis.settings import Settings
 from analysis.stats.arms import compare_arms
+from analysis.stats.comparing.design import Design
+from analysis.stats.comparing.effects import Sample
 from analysis.stats.comparing.regression import fit_contrast
 from analysis.stats.scales import cronbach_alpha
 from analysis.stats.subgroups import check_subgroup
@@ -177,3 +179,19 @@ def test_a_subgroup_has_its_own_effect_and_a_test_against_the_first():
 def test_with_nothing_planted_few_tests_reject(layout, nuisance):
     rejected = rejected_by_kind(LAYOUTS[layout], NUISANCES[nuisance], studies=40, people=48)
     assert 0.01 < rejected["new_items"].mean() < 0.075
+
+
+@pytest.mark.parametrize("multiple", [-1, 0.5])
+def test_a_shuffled_contrast_follows_the_sign_and_size_of_its_weights(multiple):
+    design = Design.of(simulate(Layout(), people=30, planted=np.array([0, 0.4])), Settings())
+    weights = np.array([-1.0, 1.0])
+    usual, scaled = Sample.of(design, list(design.arms.items())).compare("accuracy", [weights, multiple * weights])
+    for one, other in ((usual.these_items, scaled.these_items), (usual.new_items, scaled.new_items)):
+        assert [other.low, other.high] == pytest.approx(sorted([multiple * one.low, multiple * one.high]))
+        assert other.p_value == pytest.approx(one.p_value)
+
+
+def test_an_effect_names_what_it_was_adjusted_for():
+    between, within = (simulate(Layout(varies=varies), people=60) for varies in ("between", "by_trial"))
+    assert effect(between, "accuracy").adjusted_for == ["accuracy_before", "advice_accuracy", "item"]
+    assert {"previous_arm", "participant", "earlier_trials"} < set(effect(within, "accuracy").adjusted_for)
