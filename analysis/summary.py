@@ -54,9 +54,11 @@ class Results(Findings):
     versions: dict[str, str]
 
 
-def describe(trials: Trials, settings: Settings, context: StudyContext | None = None) -> Results:
+def describe(
+    trials: Trials, settings: Settings, context: StudyContext | None = None, everyone: Trials | None = None
+) -> Results:
     """What needs no model: the counts, the observed measures and the comparison of arms."""
-    return results_of(Analysis(trials, settings), context)
+    return results_of(Analysis(trials, settings), context, findings_of(Design.of(trials, settings, context), everyone))
 
 
 def results_of(analysis: Analysis, context: StudyContext | None = None, findings: Findings | None = None) -> Results:

@@ -21,6 +21,7 @@ from studies.bots.bot import Bot
 from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study
 from studies.models import Bonus, Study, Trial
+from studies.services.design.editing import update_study
 from tests.support.factories import make_participant, make_study
 from tests.support.processes import HACAL, wait_for
 from workers.handlers import HANDLERS
@@ -38,6 +39,7 @@ class FaultRun:
     def __init__(self, site: Embedded | Production, bots: int) -> None:
         self.site, self.bots, self.gate = site, bots, threading.Semaphore(0)
         self.study = create_demo_study()
+        update_study(self.study, places=10 * bots)
         self.trials = Trial.objects.filter(participant__study=self.study)
         # Too small to train on, so that its jobs are quick.
         self.small_study = make_study()

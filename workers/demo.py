@@ -5,9 +5,10 @@ from collections.abc import Callable
 from analysis.stats.power import Terms, plan_study
 from analysis.stats.validation import Validation
 from studies.bots.crowd import run_bots
-from studies.demo.build import create_demo_study
+from studies.demo.build import create_demo_study, planned_people
 from studies.models import Study
 from studies.models.study import Status
+from studies.services.design.editing import update_study
 from studies.services.design.starting_designs import DEFAULT_DESIGN
 from studies.services.design.status import set_status
 from studies.services.items.kept_back import count_kept_back
@@ -19,8 +20,8 @@ from workers.services.validation import create_validation
 from workers.services.waiting import wait_for_result
 from workers.sweep import analyse_complete_validations
 
-EXPLORING_PEOPLE = 200
-PEOPLE_PER_ARM, FEWEST_PEOPLE = 50, 120
+# After its planned people, a demo study stays open for visitors and more bots.
+OPEN_PLACES = 10_000
 # The advised size would leave one demo in five without its gain, so the demo takes a few times as many.
 TIMES_ADVISED, FEWEST_PER_ARM, MOST_PER_ARM = 3, 100, 200
 
@@ -28,10 +29,10 @@ TIMES_ADVISED, FEWEST_PER_ARM, MOST_PER_ARM = 3, 100, 200
 def run_demo(url: str, say: Callable[[str], None], design: str | None = None) -> list[Study]:
     """Needs the site to be served at `url`, and a worker. A starting design gives the study its name."""
     source = create_demo_study(design or "demo", design or DEFAULT_DESIGN)
+    optimisation = _collect_and_analyse(source, planned_people(design or DEFAULT_DESIGN), url, say).optimisation
+    update_study(source, places=OPEN_PLACES)
     if design not in (None, DEFAULT_DESIGN):
-        _collect_and_analyse(source, max(PEOPLE_PER_ARM * source.arms.count(), FEWEST_PEOPLE), url, say)
         return [source]
-    optimisation = _collect_and_analyse(source, EXPLORING_PEOPLE, url, say).optimisation
     validation = Study.objects.filter(prediction__source=source).order_by("pk").first()
     if optimisation is None or not (validation or count_kept_back(source)):
         return [source]

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from analysis.records.fitted import Prediction, Record
+from analysis.records.plan import FrozenPlan
 
 Outcome = Literal[
     "log-loss",
@@ -73,6 +74,7 @@ class StudyContext(Record):
     conditions: dict[str, Condition] = Field(default_factory=dict)  # by arm
     flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
     validation: ValidationPlan | None = None
+    plan: FrozenPlan | None = None
     kept_back_items: int = 0
     cost_cents: int | None = None  # of one more recruit, for the plan of a validation study
     budget_cents: int | None = None

@@ -11,7 +11,7 @@ import jinja2
 from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext
-from analysis.report import model, plan, policy_figures, policy_tables
+from analysis.report import model, plan, planned, policy_figures, policy_tables
 from analysis.report.exhibits import Figure, Table, csv_of
 from analysis.report.latex import latex_of
 from analysis.report.sources import Sources
@@ -25,6 +25,13 @@ from analysis.stats.findings import Findings
 # Each gives a figure, a table, a sentence in its place, or nothing. Its name is that of its files.
 Maker = Callable[..., Figure | Table | str | None]
 
+PLANNED: tuple[Maker, ...] = (
+    planned.planned_contrasts,
+    planned.with_and_without_exclusions,
+    planned.exclusions,
+    planned.frozen_plan,
+)
+PLANNED_HEADING = "The planned analysis"
 COMPARED: tuple[Maker, ...] = (
     effects.conditions,
     factors.factor_means,
@@ -94,7 +101,7 @@ def _path(name: str, ending: str) -> str:
     return f"{FORMATS[ending][0]}/{name}.{ending}"
 
 
-MAKERS = COMPARED + ANSWERS + SCALES + SUBGROUPS + PEOPLE + MODEL + POLICY + PLAN
+MAKERS = PLANNED + COMPARED + ANSWERS + SCALES + SUBGROUPS + PEOPLE + MODEL + POLICY + PLAN
 POSSIBLE_FILES = [_path(_name(maker), ending) for maker in MAKERS for ending in FORMATS]
 
 
@@ -121,8 +128,8 @@ class Draft:
     parts: dict[str, list[Exhibit]]  # by heading
 
 
-def draft_report(trials: Trials, settings: Settings, context: StudyContext) -> Draft:
-    return _draft(Sources(Analysis(trials, settings), context))
+def draft_report(trials: Trials, settings: Settings, context: StudyContext, everyone: Trials | None = None) -> Draft:
+    return _draft(Sources(Analysis(trials, settings), context, with_excluded=everyone))
 
 
 def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None = None) -> dict[str, bytes]:
@@ -143,6 +150,7 @@ def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None 
         data_hash=sources.findings.data_hash,
         opening=opening(sources),
         parts=parts,
+        exploratory=parts.keys() - {PLANNED_HEADING} if PLANNED_HEADING in parts else (),
         numbers={each.name: next(counters[each.kind]) for each in exhibits},
         alone=[name for part in parts.values() for name in _unpaired(part)],
         methods=methods(sources) if parts else [],
@@ -154,6 +162,7 @@ def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None 
 
 def _draft(sources: Sources) -> Draft:
     headings = {
+        PLANNED_HEADING: PLANNED,
         "Predicted and measured" if sources.validation else "The arms compared": COMPARED,
         "Answers": ANSWERS,
         "Questionnaires": SCALES,

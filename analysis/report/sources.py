@@ -107,6 +107,7 @@ class Sources:
     analysis: Analysis
     context: StudyContext
     known: Findings | None = None  # if they have been worked out already
+    with_excluded: Trials | None = None
 
     @property
     def trials(self) -> Trials:
@@ -118,7 +119,7 @@ class Sources:
 
     @cached_property
     def findings(self) -> Findings:
-        return self.known or findings_of(self.design)
+        return self.known or findings_of(self.design, self.with_excluded)
 
     @property
     def comparison(self) -> Comparison:

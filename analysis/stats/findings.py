@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from analysis.data.formats import Format
+from analysis.data.trials import Trials
 from analysis.records.context import Outcome
 from analysis.records.fitted import Record
 from analysis.stats.arms import Comparison, baseline_arm, comparison_of, primary_outcome
 from analysis.stats.comparing.design import Design
 from analysis.stats.measures import Observed, observed_in
+from analysis.stats.planned import Confirmatory, confirmatory_of
 from analysis.stats.scales import Scale, scales
 from analysis.stats.subgroups import Arm, Subgroups, arms_of, subgroup_problem, subgroups
 from analysis.stats.trends import Trend, trends
@@ -29,13 +31,15 @@ class Findings(Record):
     observed: Observed
     arms: list[Arm]
     comparison: Comparison | None = None
+    confirmatory: Confirmatory | None = None
     trends: list[Trend] = []
     scales: list[Scale] = []
     subgroups: list[Subgroups] = []
     data_hash: str
 
 
-def findings_of(design: Design) -> Findings:
+def findings_of(design: Design, everyone: Trials | None = None) -> Findings:
+    """`everyone` has the trials of excluded people too, for a study with a frozen plan."""
     trials = design.trials
     # On a large table the comparison is half of the work. numpy and polars let the rest go on beside it.
     with ThreadPoolExecutor(1) as beside:
@@ -50,6 +54,7 @@ def findings_of(design: Design) -> Findings:
         trials=len(trials),
         left_out=dict(trials.left_out),
         comparison=comparison,
+        confirmatory=confirmatory_of(design, comparison, everyone),
         scales=scales(design, comparison.baseline_arm),
         subgroups=subgroups(design, comparison),
     )

@@ -2,7 +2,7 @@
 
 from studies.admin import bonuses, export, people, prolific, recruiter, study_pages, team
 from studies.admin.design import answer_format, arms, items, procedure
-from workers.admin import home, monitor, results_page, validation
+from workers.admin import home, monitor, preregistration, results_page, validation
 
 app_name = "lab"
 urlpatterns = [
@@ -10,6 +10,8 @@ urlpatterns = [
     study_pages.SettingsPage.at("settings/", "settings"),
     answer_format.AnswerFormatPage.at("answers/", "answers"),
     study_pages.TextsPage.at("texts/", "texts"),
+    preregistration.PreregistrationPage.at("preregistration/", "preregistration"),
+    preregistration.PlanDocument.at("preregistration/document", "plan_document"),
     study_pages.Printout.at("printout/", "printout"),
     study_pages.ClonePage.at("clone/", "clone"),
     study_pages.StudyFileDownload.at("design.zip", "study_file"),

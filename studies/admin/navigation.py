@@ -17,6 +17,7 @@ GROUPS = {
         "arms": "Arms",
         "procedure": "Procedure",
         "texts": "Texts",
+        "preregistration": "Preregistration",
     },
     "Run": {
         "monitor": "Monitor",

@@ -12,6 +12,7 @@ from studies.api.base import StudyPart
 from studies.models import PageAnswers
 from studies.services.data.questionnaires import scale_scores
 from studies.services.data.trial_frames import TrialFrames
+from studies.services.monitoring.exclusions import analysed_people
 
 
 class AnswersSerializer(serializers.Serializer[Any]):
@@ -36,7 +37,7 @@ class Answers(StudyPart):
     filterset_class = AnswersFilter
 
     def of_study(self, rows: Any) -> Any:
-        return rows.filter(participant__in=self.study.participants.analysed())
+        return rows.filter(participant__in=analysed_people(self.study))
 
     @extend_schema(summary="List the answers to the study's own questions", responses=AnswersSerializer(many=True))
     def list(self, request: Request, **kwargs: Any) -> Response:

@@ -25,6 +25,7 @@ from studies.services.data.export_tables import exported_trials
 from studies.services.data.exports import trial_csv
 from studies.services.data.trial_frames import TrialFrames
 from studies.services.data.trial_import import store_trials
+from studies.services.monitoring.exclusions import analysed_people
 
 PSEUDONYM = Column("participant", pl.String, "A random name that stays the same.", "pseudonym")
 PERSON_COLUMNS = [
@@ -118,7 +119,7 @@ class Trials(StudyPart):
         return [JSONRenderer()] if self.request.method == "POST" else [JSONRenderer(), CSVChoice()]
 
     def of_study(self, rows: Any) -> Any:
-        return exported_trials(self.study).filter(participant__in=self.study.participants.analysed())
+        return exported_trials(self.study).filter(participant__in=analysed_people(self.study))
 
     @extend_schema(
         summary="List the trials, or stream them all as CSV",

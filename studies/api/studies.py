@@ -25,6 +25,9 @@ from studies.services.design.study_settings import SETTINGS
 
 class StudySerializer(serializers.ModelSerializer[Study]):
     analysis_settings = stored_json(Settings)
+    analysis_plan = serializers.DictField(
+        read_only=True, help_text="The preregistration's choices, as in the study file."
+    )
     protocol = serializers.DictField(read_only=True, help_text="The pages in order, as in the study file.")
 
     class Meta:

@@ -21,6 +21,8 @@ from studies.services.items.kept_back import choose_kept_back
 MODESTY = 0.45
 # Enough for a comparison of arms to hold for new items too.
 COMPARED_ITEMS = 120
+EXPLORING_PEOPLE = 200
+PEOPLE_PER_ARM, FEWEST_PEOPLE = 50, 120
 
 
 @transaction.atomic
@@ -29,14 +31,14 @@ def create_demo_study(slug: str = "demo", design: str = DEFAULT_DESIGN) -> Study
         if not study.is_simulated:
             raise InputError(f"A real study is already called {slug!r}, so the demo cannot use that name.")
         return study
-    explores = design == DEFAULT_DESIGN
+    explores, arms = design == DEFAULT_DESIGN, starting_design(design).arms
     study = create_study(
         slug,
         "Quick judgements",
         design=design,
         kind=Kind.SIMULATED,
         recruitment=Recruitment.OPEN_LINK,
-        places=10_000,
+        places=planned_people(design),
         expected_minutes=8,
         base_pay_cents=0,
         contact="whoever runs this demonstration",
@@ -45,9 +47,15 @@ def create_demo_study(slug: str = "demo", design: str = DEFAULT_DESIGN) -> Study
     if explores:
         _add_large_pool(study)
     else:
-        add_generated_items(study, None, COMPARED_ITEMS if len(starting_design(design).arms) > 1 else PREVIEW_ITEMS)
+        add_generated_items(study, None, COMPARED_ITEMS if len(arms) > 1 else PREVIEW_ITEMS)
     set_status(study, Status.OPEN, None)
     return study
+
+
+def planned_people(design: str) -> int:
+    if design == DEFAULT_DESIGN:
+        return EXPLORING_PEOPLE
+    return max(PEOPLE_PER_ARM * len(starting_design(design).arms), FEWEST_PEOPLE)
 
 
 def _add_large_pool(study: Study) -> None:

@@ -4,6 +4,7 @@ from studies.models.design import Arm, Item
 from studies.models.imported import ImportedColumn, LeftOutRows
 from studies.models.participant import Demographics, Feedback, Participant
 from studies.models.prolific import DebriefMessage, Payout, ProlificStudy, Submission
+from studies.models.registration import Registration
 from studies.models.staff import AuditEntry, Membership, Role
 from studies.models.study import Study
 from studies.models.trial import Trial
@@ -24,6 +25,7 @@ __all__ = [
     "Participant",
     "Payout",
     "ProlificStudy",
+    "Registration",
     "Role",
     "Study",
     "Submission",

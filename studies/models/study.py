@@ -1,6 +1,7 @@
 import re
 import secrets
 from decimal import Decimal
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator, URLValidator
@@ -157,6 +158,8 @@ class Study(models.Model):
     contact = models.CharField(max_length=300, blank=True, help_text="Who runs the study, and how to reach them.")
     primary_outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.LOG_LOSS)
     primary_scope = models.CharField(max_length=20, choices=Scope, default=Scope.NEW_ITEMS)
+    # `studies.protocol.analysis_plan` defines the format.
+    analysis_plan = models.JSONField(default=dict, blank=True)
 
     recruitment = models.CharField(max_length=20, choices=Recruitment, default=Recruitment.PROLIFIC)
     id_parameter = models.CharField(max_length=64, default="id", validators=[PARAMETER_NAME])
@@ -217,6 +220,11 @@ class Study(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("lab:home", args=[self.slug])
+
+    @property
+    def registration(self) -> Any:
+        """The frozen plan that is in force. None for a draft, an imported study, or one that opened without a plan."""
+        return self.registrations.first()
 
     @property
     def is_simulated(self) -> bool:

@@ -16,6 +16,7 @@ from studies.protocol.checks.conflicts import conflicts
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.checklist import obstacles
+from studies.services.preregistration.freezing import freeze_plan
 
 LISTED_CONFLICTS = 3
 
@@ -76,6 +77,7 @@ def changing(study: Study, user: Visitor | None, action: str, *, design: bool = 
     """Lock the study for one logged change.
 
     The change is refused if it makes a combination that has no sense, or would leave an open study unfit to open.
+    Between opening and the first consent, it also freezes a new version of the plan, so that the plan stays true.
     """
     with transaction.atomic():
         current = lock_study(study)
@@ -90,3 +92,5 @@ def changing(study: Study, user: Visitor | None, action: str, *, design: bool = 
         if is_open and len(unmet := obstacles(current)) > len(unmet_before):
             raise InputError(f"Pause the study first. While it is open, it needs: {'; '.join(unmet)}.")
         record_change(study, user, action)
+        if current.registrations.exists() and not is_frozen(current):
+            freeze_plan(current, user)

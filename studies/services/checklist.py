@@ -9,10 +9,13 @@ from django.utils.text import capfirst
 from studies.models import Arm, Item, Study
 from studies.models.study import Language, Outcome, Recruitment
 from studies.protocol.allocation import Allocation
+from studies.protocol.analysis_plan import parse_plan
 from studies.protocol.checks.shortfalls import allocation_of, arm_shortfalls, item_shortfalls, lacking_advice
 from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
 from studies.protocol.wording.money import hourly_cents, money
+from studies.services.preregistration.contrasts import Contrasts, in_words
+from studies.services.preregistration.exclusion_rules import idle_rules
 
 ACCURACY_TOLERANCE = 0.1
 
@@ -33,7 +36,12 @@ class Check:
 def checklist(study: Study) -> list[Check]:
     arms = list(study.arms.all())
     allocation = allocation_of(study, arms, summarised_items(study))
-    return [*_item_checks(study, allocation), *_arm_checks(study, arms, allocation), *_participant_checks(study)]
+    return [
+        *_item_checks(study, allocation),
+        *_arm_checks(study, arms, allocation),
+        *_participant_checks(study),
+        *plan_checks(study),
+    ]
 
 
 def obstacles(study: Study) -> list[str]:
@@ -102,6 +110,16 @@ def _participant_checks(study: Study) -> Iterator[Check]:
         yield Check(text, False, "lab:printout", required=False)
     previewed = study.participants.filter(is_preview=True).exists()
     yield Check("A preview of the survey", previewed, "lab:arms", required=False)
+
+
+def plan_checks(study: Study) -> Iterator[Check]:
+    plan, contrasts, page = parse_plan(study.analysis_plan), Contrasts(study), "lab:preregistration"
+    for contrast in contrasts.untestable:
+        yield Check(f"A plan whose contrasts can be tested, which {in_words(contrast)} cannot", False, page)
+    for rule in idle_rules(study, plan):
+        yield Check(f"A plan without the rule on anyone who {rule}, which this design cannot show", False, page)
+    if len(contrasts.arms) > 1 and study.gives_advice:
+        yield Check("Hypotheses in the preregistration", bool(plan.hypotheses), page, required=False)
 
 
 def _prolific_pay_check(study: Study) -> Check:

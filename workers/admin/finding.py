@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from analysis.report.text.comparison import headline
-from analysis.stats.arms import Comparison
+from analysis.report.text.planned import primary_headline
+from analysis.stats.findings import Findings
 from studies.models import Study
 from workers.models import Result
 from workers.services.current_results import current_validation, latest_result, why_out_of_date
@@ -14,7 +14,9 @@ def compared(result: Result | None) -> str:
     """The report's own sentences on the arms. A result of an earlier release, which names no format, has none."""
     if result is None or "format" not in result.summary:
         return ""
-    return headline(Comparison.model_validate(result.summary["comparison"]))
+    findings = Findings.model_validate(result.summary)
+    assert findings.comparison is not None
+    return primary_headline(findings.comparison, findings.confirmatory)
 
 
 def finding(study: Study) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from studies.services.data.dataset import data_marker, load_trials
 from workers.handlers.base import Handler, RetryRule
 from workers.models import BehaviourModel, Optimisation, Result
 from workers.services.jobs import count_finishers
+from workers.services.plans import trials_without_exclusions
 from workers.services.reports import as_randomised, report_archive, study_context
 
 NO_NEW_FIT = "A validation study only tests its policies. To fit a new one on its trials, pool it into another study."
@@ -41,7 +42,7 @@ class TrainHandler(Handler[Analysed]):
         marker = data_marker(study)
         claim.update(finishers=count_finishers(study))
         context = study_context(study)
-        trials = load_trials(study)
+        trials, everyone = load_trials(study), trials_without_exclusions(study, context)
 
         model = None
         if context.validation:
@@ -51,7 +52,7 @@ class TrainHandler(Handler[Analysed]):
             reuse = (Training.model_validate(model.summary), bytes(model.weights)) if model else None
             analysis = analyse(trials, settings, part_of(claim.report, 0, ANALYSIS_SHARE), context=context, reuse=reuse)
         claim.report(ANALYSIS_SHARE, "Building the report")
-        draft = draft_report(trials, settings, context)
+        draft = draft_report(trials, settings, context, everyone)
         summary = results_of(analysis, context, draft.findings).model_dump(mode="json")
         return Analysed(analysis, model, marker, summary, report_archive(build_report(analysis, context, draft)))
 

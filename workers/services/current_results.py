@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import Any
 
 from analysis.records.context import StudyContext
+from analysis.records.plan import FrozenPlan
 from analysis.settings import Settings
 from analysis.stats.validation import Validation, validation_of
 from analysis.summary import describe
@@ -11,6 +12,7 @@ from studies.models import Study
 from studies.services.data.dataset import data_marker, load_trials
 from workers.models import Result
 from workers.services.jobs import study_settings
+from workers.services.plans import frozen_plan, trials_without_exclusions
 from workers.services.reports import as_randomised, study_context
 from workers.services.validation import validation_plan
 
@@ -29,6 +31,10 @@ def why_out_of_date(result: Result, marker: str = "") -> str:
         return "the analysis settings have changed since"
     if (validation := result.summary.get("validation")) and validation["planned"] != study.places:
         return "the planned size has changed since"
+    if (stored := result.summary.get("confirmatory")) and FrozenPlan.model_validate(stored["plan"]) != frozen_plan(
+        study
+    ):
+        return "the departures from the plan, or its address, have changed since"
     # Only an imported study's baseline can change once it has trials.
     comparison, chosen = result.summary.get("comparison"), study.arms.filter(is_baseline=True, policy__isnull=True)
     if comparison and chosen.exclude(name=comparison["baseline_arm"]).exists():
@@ -63,4 +69,6 @@ def current_results(study: Study) -> dict[str, Any]:
 @lru_cache(maxsize=16)
 def _described(study: Study, revision: int, marker: str, settings: Settings) -> dict[str, Any]:
     """Cached until the design or the data changes, since programs poll for results."""
-    return describe(load_trials(study), as_randomised(study, settings), study_context(study)).model_dump(mode="json")
+    context = study_context(study)
+    everyone = trials_without_exclusions(study, context)
+    return describe(load_trials(study), as_randomised(study, settings), context, everyone).model_dump(mode="json")

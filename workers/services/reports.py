@@ -12,9 +12,11 @@ from studies.models import Arm, Participant, Study
 from studies.models.participant import DID_THE_TRIALS, State
 from studies.services.data.dataset import pool_of
 from studies.services.items.kept_back import count_kept_back
+from studies.services.monitoring.exclusions import excluded_by_rule
 from studies.services.participation.places import dropped_out
 from workers.models import Result
 from workers.services.conditions import PRESENTATION_FIELDS, conditions_of, design_of
+from workers.services.plans import frozen_plan
 from workers.services.validation import count_reused_items, recruit_cents, validation_plan
 
 OUT_OF_DATE = (
@@ -36,6 +38,7 @@ def study_context(study: Study) -> StudyContext:
             "conditions": conditions_of(pool),
             "flow": _flow(pool),
             "validation": plan and plan.model_copy(update={"reused_items": count_reused_items(study)}),
+            "plan": frozen_plan(study),
             "kept_back_items": count_kept_back(study),
             # An imported study has no pay of its own to go by.
             "cost_cents": recruit_cents(study) if study.items.exists() else None,
@@ -59,13 +62,16 @@ def as_randomised(study: Study, settings: Settings) -> Settings:
 def _flow(pool: list[Study]) -> dict[str, Flow]:
     """Each person whom HACAL assigned to an arm, under one fate. A file does not say who dropped out."""
     withdrawn = Q(state=State.WITHDRAWN) | Q(consent_revoked=True)
-    kept = ~withdrawn & Q(exclusion_reason="")
+    # Someone who left early is a dropout, whatever rule they also broke.
+    by_rule = Q(pk__in=[key for study in pool for key in excluded_by_rule(study)]) & DID_THE_TRIALS
+    excluded = ~Q(exclusion_reason="") | by_rule
+    kept = ~withdrawn & ~excluded
     silent = Q(*(Q(study=study) & dropped_out(study) for study in pool), _connector=Q.OR)
     assigned = Participant.objects.counted().filter(study__in=pool, arm__isnull=False, is_imported=False)
     rows = assigned.values("arm__name").annotate(
         assigned=Count("pk"),
         withdrawn=Count("pk", filter=withdrawn),
-        excluded=Count("pk", filter=~withdrawn & ~Q(exclusion_reason="")),
+        excluded=Count("pk", filter=~withdrawn & excluded),
         completed=Count("pk", filter=kept & DID_THE_TRIALS),
         failed_check=Count("pk", filter=kept & Q(state=State.FAILED_CHECK)),
         dropped_out=Count("pk", filter=kept & silent),

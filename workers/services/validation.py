@@ -9,6 +9,7 @@ from django.db.models import Q
 from analysis.policies.kinds import Identity
 from analysis.records import fitted
 from analysis.records.context import ValidationPlan
+from analysis.report.numbers import OUTCOME_NAMES, gain_in
 from analysis.stats.validation import GAINS
 from studies.models import Item, Membership, Participant, Study, Trial
 from studies.models.design import ItemRole
@@ -72,6 +73,7 @@ def create_validation(
         # HACAL assigns this study's people itself, so it needs no statement that would cover pooled imports too.
         analysis_settings=optimisation.settings | {"randomised": False},
         retrain_every=None,
+        analysis_plan=_plan_of_validation(source, found),
         protocol=_between_people(source.protocol),
     )
     _take_items(study, source, items, user)
@@ -87,6 +89,15 @@ def create_validation(
     log_action(study, user, f"Recorded the predicted effects, with {found.objective} as the primary outcome")
     log_action(source, user, f"Made the validation study {study}")
     return study
+
+
+def _plan_of_validation(source: Study, found: fitted.Optimisation) -> dict[str, Any]:
+    """It keeps whom the source recruited and excluded. The hypothesis is the prediction."""
+    kept = ("population", "exclude", "failed_checks")
+    return {name: value for name, value in source.analysis_plan.items() if name in kept} | {
+        "hypotheses": f"The optimised policy gives a gain in {OUTCOME_NAMES[found.objective]}, against the advice as "
+        f"it is. A model of the people in {source.slug} predicts {gain_in(found.objective, found.gain)}."
+    }
 
 
 def _between_people(protocol: dict[str, Any]) -> dict[str, Any]:

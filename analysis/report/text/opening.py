@@ -1,13 +1,17 @@
 """The report's opening: how the arms differed, what happened, whether re-shaping would help, and what to do next."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from analysis.report.numbers import GAP, OUTCOME_NAMES, PERCENT, counted, listed
 from analysis.report.sources import Group, Sources
 from analysis.report.text import policy_opening
-from analysis.report.text.comparison import MOST_NAMED, headline, is_clear, other_outcomes, scale_name
+from analysis.report.text.comparison import MOST_NAMED, is_clear, other_outcomes, scale_name
+from analysis.report.text.planned import primary_headline, standing_of_plan
 from analysis.stats import measures
 from analysis.stats.arms import in_quotes
+from analysis.stats.comparing.records import Difference
 from analysis.stats.intervals import ALPHA
 
 
@@ -15,15 +19,21 @@ def opening(sources: Sources) -> dict[str, str]:
     """Paragraphs by their headings."""
     if not len(sources.trials):
         return {"What happened": "Nobody has finished a trial yet.", "What to do next": "Collect some trials."}
+    confirmatory = sources.findings.confirmatory
+    standing = standing_of_plan(confirmatory, sources.comparison.primary_scope)
+    plan = {"Was this planned?": standing} if standing else {}
     if validation := sources.validation:
         return {
             "Did the policy help?": " ".join([validation.headline, *policy_opening.other_policies(validation)]),
+            **plan,
             "What happened": _what_happened(sources),
             "What to do next": policy_opening.after_validation(sources, validation),
         }
     comparison = sources.comparison
     paragraphs = {
-        "Did the arms differ?": headline(comparison) or (" ".join(comparison.notes) if len(sources.arms) > 1 else ""),
+        "Did the arms differ?": primary_headline(comparison, confirmatory)
+        or (" ".join(comparison.notes) if len(sources.arms) > 1 else ""),
+        **plan,
         "What else differed?": " ".join(filter(None, [other_outcomes(comparison), _scales(sources)])),
         "What happened": _what_happened(sources),
         "Would re-shaping the advice help?": _prediction(sources),
@@ -134,7 +144,10 @@ def _prediction(sources: Sources) -> str:
 def _next_step(sources: Sources) -> str:
     comparison = sources.comparison
     outcome = comparison.primary_outcome
-    effects = comparison.of_factors(outcome) or comparison.of(outcome)
+    confirmatory = sources.findings.confirmatory
+    effects: Sequence[Difference] = (
+        confirmatory.effects if confirmatory else comparison.of_factors(outcome) or comparison.of(outcome)
+    )
     if not effects:
         return policy_opening.next_step(sources) if sources.suited else ""
     if any(is_clear(comparison, each) for each in effects):

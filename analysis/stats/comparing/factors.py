@@ -1,13 +1,12 @@
 """Main effects and interactions, where the arms cross two or three factors."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations, product
 from typing import Self
 
 import numpy as np
-import polars as pl
 
 from analysis.data.scale import Floats
 from analysis.records.fitted import Record
@@ -49,20 +48,26 @@ class Crossing:
         """None unless each combination of levels is one arm. Arms without levels, such as a control, are left out."""
         if len(factors := design.trials.factors) < 2 or len(design.arms) > MOST_ARMS:
             return None
-        table = design.trials.table.select("arm", *factors.values()).unique().sort("arm")
-        table = table.filter(pl.any_horizontal(pl.exclude("arm") != ""))
-        factors = {name: column for name, column in factors.items() if table[column].n_unique() > 1}
+        rows = design.trials.table.select("arm", *factors.values()).unique().sort("arm").rows()
+        levels = {arm: dict(zip(factors, levels, strict=True)) for arm, *levels in rows if any(levels)}
+        return cls.among(levels, baseline) if len(levels) == sum(any(row[1:]) for row in rows) else None
+
+    @classmethod
+    def among(cls, levels_by_arm: Mapping[str, Mapping[str, str]], baseline: str) -> Self | None:
+        """Takes the arms that have levels, each with every factor."""
+        given = [levels_by_arm[arm] for arm in sorted(levels_by_arm)]
+        factors = [name for name in (given[0] if given else ()) if len({each[name] for each in given}) > 1]
         if not 2 <= len(factors) <= MOST_FACTORS:
             return None
-        rows = table.select("arm", *factors.values()).rows()
-        arms = {arm: dict(zip(factors, levels, strict=True)) for arm, *levels in rows}
+        arms = {arm: {name: levels_by_arm[arm][name] for name in factors} for arm in sorted(levels_by_arm)}
         reference = arms.get(baseline) or next(iter(arms.values()))
         levels = {
             name: list(dict.fromkeys([reference[name], *sorted(each[name] for each in arms.values())]))
             for name in factors
         }
-        counts = {len(rows), len(arms), len({row[1:] for row in rows}), math.prod(map(len, levels.values()))}
-        return cls(levels, arms) if len(counts) == 1 else None
+        combinations_met = {tuple(each.values()) for each in arms.values()}
+        is_whole = len(arms) == len(combinations_met) == math.prod(map(len, levels.values()))
+        return cls(levels, arms) if is_whole else None
 
     def families(self) -> Iterator[list[tuple[Term, Floats]]]:
         """For each set of factors, its terms, each with its weight for every arm."""

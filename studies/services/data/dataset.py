@@ -13,6 +13,7 @@ from studies.models import Feedback, PageAnswers, Participant, Study, Trial
 from studies.models.participant import State
 from studies.services.data.pooled_items import with_pooled_item_names
 from studies.services.data.trial_frames import TrialFrames
+from studies.services.monitoring.exclusions import analysed_people
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
 ONE_PERSONS_VALUE = "(held by one person)"
@@ -23,12 +24,15 @@ def pool_of(study: Study) -> list[Study]:
     return [study, *study.pooled_with.filter(kind=study.kind).exclude(pk=study.pk).order_by("pk")]
 
 
-def analysed_trials(study: Study) -> QuerySet[Trial]:
-    return Trial.objects.finished().filter(participant__in=study.participants.analysed()).order_by("pk")
+def _finished_by(people: QuerySet[Participant]) -> QuerySet[Trial]:
+    return Trial.objects.finished().filter(participant__in=people).order_by("pk")
 
 
-def load_trials(study: Study) -> Trials:
-    pool = {member: _trials_of(member) for member in pool_of(study)}
+def load_trials(study: Study, *, with_excluded: bool = False) -> Trials:
+    pool = {
+        member: _trials_of(member, member.participants.consenting() if with_excluded else analysed_people(member))
+        for member in pool_of(study)
+    }
     if len(pool) == 1:
         return pool[study]
     leader = next((trials for trials in pool.values() if len(trials)), pool[study])
@@ -42,12 +46,12 @@ def load_trials(study: Study) -> Trials:
     return Trials.of(table, pl.concat(trials.ratings for trials in alike.values()), left_out)
 
 
-def _trials_of(study: Study) -> Trials:
+def _trials_of(study: Study, people: QuerySet[Participant]) -> Trials:
     # The first import sets a study's format, and may have come since the caller read the study.
-    frames, people = TrialFrames(Study.objects.get(pk=study.pk)), study.participants.analysed()
+    frames = TrialFrames(Study.objects.get(pk=study.pk))
     used = {*SCHEMAS[frames.format], CHOICE_SHOWN}
     stored = [column for column in frames.stored_columns(restricted=False) if column.name in used]
-    trials, ratings = frames.read(analysed_trials(study), stored, people), frames.questionnaires.ratings(people)
+    trials, ratings = frames.read(_finished_by(people), stored, people), frames.questionnaires.ratings(people)
     known = pl.DataFrame(
         [
             (pk, _name_of(pk, imported, platform_id), *demographics)
@@ -85,7 +89,7 @@ def _as_task(study: Study, table: pl.DataFrame) -> pl.DataFrame:
 
 def _began_at(study: Study, names: pl.Series) -> pl.Series:
     """When each of these people began the study's trials. Imported trials have no times."""
-    people = study.participants.analysed().values_list("pk", "is_imported", "platform_id")
+    people = study.participants.consenting().values_list("pk", "is_imported", "platform_id")
     times = people.annotate(began_at=Coalesce(Min("trials__response_1_at"), Min("trials__response_2_at"), "entered_at"))
     began = {_name_of(*person[:3]): person[3].timestamp() for person in times}
     return names.replace_strict(began, default=None, return_dtype=pl.Float64)

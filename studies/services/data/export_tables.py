@@ -14,6 +14,7 @@ from studies.services.data import codebook
 from studies.services.data.codebook import DEMOGRAPHICS, PARTICIPANT, Column, allowed
 from studies.services.data.design_tables import design_columns, design_tables
 from studies.services.data.trial_frames import TrialFrames, read_frame
+from studies.services.monitoring.exclusions import excluded_by_rule
 
 TRIALS_AT_A_TIME = 10_000
 PEOPLE_AT_A_TIME = 500
@@ -65,7 +66,12 @@ class Export:
                 *frames.stored_columns(restricted),
                 *frames.added_columns(restricted),
             ]
-        return tables | {"excluded_trials": [EXCLUDED, *trials]} if restricted else tables
+        return tables | {"excluded_trials": [EXCLUDED, *trials]} if restricted or self.excluded else tables
+
+    @cached_property
+    def excluded(self) -> list[int]:
+        """Those whom a rule of the plan excludes. Their trials are shared, so that readers can put them back."""
+        return list(excluded_by_rule(self.study))
 
     def parts(self) -> Iterator[Part]:
         """Named pieces of each table. Every table starts with an empty piece, so that it has a header."""
@@ -99,10 +105,17 @@ class Export:
         people = self._people(keys)
         known = people.select("key", "participant", *(column.name for column in DEMOGRAPHICS))
         rows = {name: known.join(frame, on="key", maintain_order="left_right") for name, frame in rows.items()}
-        if self.restricted:
-            excluded = pl.col("key").is_in(people.filter(pl.col("exclusion_reason") != "")["key"].implode())
+        if "excluded_trials" in self.tables:
+            by_staff = people.filter(pl.col("exclusion_reason") != "")["key"].to_list() if self.restricted else []
+            excluded = pl.col("key").is_in([*by_staff, *self.excluded])
             rows["excluded_trials"] = rows["trials"].filter(excluded).rename({"participant": EXCLUDED.name})
             rows["trials"] = rows["trials"].filter(~excluded)
+            if not self.restricted:
+                # The other tables hold the analysed people only, like the table of trials.
+                rows = {
+                    name: rows[name] if name == "excluded_trials" else rows[name].filter(~excluded) for name in rows
+                }
+                people = people.filter(~excluded)
         for name, frame in (rows | {"participants": people}).items():
             frame = frame.select(column.name for column in self.tables[name])
             yield name, frame.with_columns(pl.col(codebook.TIME).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))

@@ -8,6 +8,7 @@ from django.db.models import ProtectedError
 
 from analysis.errors import InputError
 from studies.models import Arm, Item, Membership, Role, Study, Trial
+from studies.protocol.analysis_plan import parse_plan
 from studies.protocol.spec import parse_protocol
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -16,6 +17,7 @@ from studies.services.changes import (
     conflicts_of,
     is_frozen,
     lock_study,
+    record_change,
     refuse_conflicts,
     validate,
     values_of,
@@ -53,6 +55,7 @@ def create_study(
 def validate_study(study: Study, given: Iterable[str]) -> None:
     """`given` names the settings that are being set now."""
     parse_protocol(study.protocol)
+    parse_plan(study.analysis_plan)
     validate(study)
     check_settings(values_of(study, given))
 
@@ -107,6 +110,25 @@ def update_study(study: Study, user: Visitor | None = None, **changes: Any) -> N
             choose_kept_back(current)
         for name, chosen in links.items():
             set_links(current, name, chosen, user)
+
+
+def plan_with(study: Study, changes: dict[str, Any]) -> dict[str, Any]:
+    """The study's analysis plan with these parts replaced, ready to store."""
+    return parse_plan(study.analysis_plan | changes).model_dump(mode="json", exclude_defaults=True)
+
+
+@transaction.atomic
+def update_plan(study: Study, user: Visitor | None = None, **changes: Any) -> None:
+    """Write the given parts of the analysis plan, and no others."""
+    update_study(study, user, analysis_plan=plan_with(lock_study(study), changes))
+
+
+@transaction.atomic
+def annotate_plan(study: Study, user: Visitor | None, **notes: str) -> None:
+    """Set the `address` or `stated_departures` of the frozen plan. They are outside its document and its hash."""
+    if notes and (registration := lock_study(study).registration):
+        study.registrations.filter(pk=registration.pk).update(**notes)
+        record_change(study, user, f"Changed the plan's {' and '.join(notes).replace('_', ' ')}")
 
 
 @transaction.atomic

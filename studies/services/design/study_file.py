@@ -106,6 +106,7 @@ class StudyRecord(Record):
     retrain_every: int | None = None
     protocol: dict[str, Any] = {}
     texts: dict[str, str] = {}
+    analysis_plan: dict[str, Any] = {}
     analysis_settings: Settings = Settings()
 
 

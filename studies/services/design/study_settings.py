@@ -126,6 +126,7 @@ SECTIONS = {
 SET_ELSEWHERE = [
     Setting("protocol", frozen=True, in_api=True),
     Setting("texts", frozen=True),
+    Setting("analysis_plan", frozen=True, in_api=True),
     Setting("analysis_settings", in_api=True),
     Setting("retrain_every", in_api=True),
 ]

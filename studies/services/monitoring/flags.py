@@ -1,18 +1,17 @@
-"""Signs that someone took little care, or had help. They are for a person to look at: nothing here excludes anyone."""
+"""Signs that someone took little care, or had help. They exclude nobody, unless a study's plan makes a rule of one."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from django.db.models import Case, Count, F, IntegerField, Max, Min, Q, QuerySet, Sum, When
 from django.db.models.functions import Coalesce
 
 from studies.models import Participant, Study, Trial
+from studies.protocol.analysis_plan import Rule
+from studies.services.preregistration.exclusion_rules import AWAY_MS, FAST_MS, FEWEST_TRIALS, SEVERAL
 
-FEWEST_TRIALS = 8
-FAST_MS = 1000
 CONSTANT_WITHIN = 5
-# Anyone may be interrupted, and a browser's extension may press a button for its owner, so once or twice is let pass.
-AWAY_MS, SEVERAL = 2000, 3
 FAST, CONSTANT = "Very fast", "Constant answers"
 # A trial with one answer stores it as the final one.
 FIRST_RESPONSE = Coalesce("response_1", "response_2")
@@ -21,18 +20,27 @@ FIRST_ESTIMATE = Coalesce("estimate_1", "estimate_2")
 ON_SCREEN = Case(When(option_1_on_left=True, then=-FIRST_RESPONSE), default=FIRST_RESPONSE, output_field=IntegerField())
 
 
+class Sign(NamedTuple):
+    participant: int
+    kind: Rule
+    flag: str
+
+
 def flags(study: Study, people: QuerySet[Participant]) -> dict[int, list[str]]:
     """The flags of each person who has any, by primary key."""
     found: dict[int, list[str]] = defaultdict(list)
-    trials = Trial.objects.filter(participant__in=people)
-    for key, flag in [*_by_summary(trials), *_by_choices(study, trials), *_by_attention(people)]:
-        found[key].append(flag)
-    for key, flag in _by_activity(trials) if study.records_activity else []:
-        found[key].append(flag)
+    for sign in signs(study, people):
+        found[sign.participant].append(sign.flag)
     return dict(found)
 
 
-def _by_summary(trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
+def signs(study: Study, people: QuerySet[Participant]) -> list[Sign]:
+    trials = Trial.objects.filter(participant__in=people)
+    activity = _by_activity(trials) if study.records_activity else []
+    return [*_by_summary(trials), *_by_choices(study, trials), *_by_attention(people), *activity]
+
+
+def _by_summary(trials: QuerySet[Trial]) -> Iterator[Sign]:
     is_fast = Q(response_1_ms__lt=FAST_MS) | Q(response_1_ms=None, response_2_ms__lt=FAST_MS, has_one_answer=True)
     summaries = (
         trials.alias(has_one_answer=Q(response_1=None, choice_1=None, estimate_1=None))
@@ -50,12 +58,12 @@ def _by_summary(trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
     )
     for key, count, fast, spread, estimates_range in summaries:
         if 2 * fast > count:
-            yield key, FAST
+            yield Sign(key, "fast", FAST)
         if estimates_range == 0 or (spread is not None and spread <= CONSTANT_WITHIN):
-            yield key, CONSTANT
+            yield Sign(key, "constant", CONSTANT)
 
 
-def _by_choices(study: Study, trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
+def _by_choices(study: Study, trials: QuerySet[Trial]) -> Iterator[Sign]:
     """People who always pressed the button in one place. Their first few trials rule out nearly everyone."""
     if study.answer_format != "choice":
         return
@@ -63,7 +71,7 @@ def _by_choices(study: Study, trials: QuerySet[Trial]) -> Iterator[tuple[int, st
     suspects = [key for key, _ in _unvaried(trials.filter(position__lte=FEWEST_TRIALS), options)]
     for key, count in _unvaried(trials.filter(participant__in=suspects), options):
         if count >= FEWEST_TRIALS:
-            yield key, CONSTANT
+            yield Sign(key, "constant", CONSTANT)
 
 
 def _unvaried(trials: QuerySet[Trial], options: dict[str, list[str]]) -> Iterable[tuple[int, int]]:
@@ -77,12 +85,12 @@ def _unvaried(trials: QuerySet[Trial], options: dict[str, list[str]]) -> Iterabl
     return ((key, len(pressed)) for key, pressed in places.items() if len(set(pressed)) == 1)
 
 
-def _by_attention(people: QuerySet[Participant]) -> Iterator[tuple[int, str]]:
+def _by_attention(people: QuerySet[Participant]) -> Iterator[Sign]:
     failing = people.filter(attention_failed__gt=0).values_list("pk", "attention_failed", "attention_checks")
-    return ((key, f"Failed {failed} of {met} attention checks") for key, failed, met in failing)
+    return (Sign(key, "attention", f"Failed {failed} of {met} attention checks") for key, failed, met in failing)
 
 
-def _by_activity(trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
+def _by_activity(trials: QuerySet[Trial]) -> Iterator[Sign]:
     is_away = Q(away_ms__gte=AWAY_MS)
     noticed = trials.filter(is_away | Q(copies__gt=0) | Q(answers_without_input__gt=0)).values_list("participant")
     counts = noticed.annotate(
@@ -90,8 +98,8 @@ def _by_activity(trials: QuerySet[Trial]) -> Iterator[tuple[int, str]]:
     )
     for key, away, copied, scripted in counts:
         if away >= SEVERAL:
-            yield key, f"Left the page in {away} trials"
+            yield Sign(key, "away", f"Left the page in {away} trials")
         if copied:
-            yield key, f"Copied {copied} question{'s' * (copied > 1)}"
+            yield Sign(key, "copied", f"Copied {copied} question{'s' * (copied > 1)}")
         if scripted >= SEVERAL:
-            yield key, f"{scripted} answers with no click, tap or key"
+            yield Sign(key, "scripted", f"{scripted} answers with no click, tap or key")

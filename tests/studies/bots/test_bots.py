@@ -7,7 +7,7 @@ from studies.demo.build import create_demo_study
 from studies.models import Bonus, Demographics, Trial
 from studies.protocol.item_summary import summarise_items
 from studies.services.changes import is_frozen
-from studies.services.data.dataset import analysed_trials
+from studies.services.data.dataset import load_trials
 from studies.services.participation.links import private_path, start_preview
 from studies.services.participation.storage.design_cache import design_of
 from tests.support.factories import make_study
@@ -22,7 +22,7 @@ def test_bots_count_in_a_simulated_study_and_what_they_sent_is_stored(live_serve
     study = make_study(items=4, kind="simulated")
     bots = run_bots(study, 5, live_server.url)
     assert [(bot.finished, len(bot.acknowledged)) for bot in bots] == [(True, 8)] * 5
-    assert analysed_trials(study).count() == 20
+    assert len(load_trials(study)) == 20
     for bot in bots:
         trials = Trial.objects.filter(participant__platform_id=bot.platform_id)
         assert all(getattr(trials.get(item=sent.item), sent.column) == sent.value for sent in bot.acknowledged)
@@ -36,9 +36,9 @@ def test_previews_and_bots_change_nothing_in_a_real_study(live_server):
     for _ in range(3):
         Walker(private_path(start_preview(study, study.arms.first()))).finish()
     assert not is_frozen(study)
-    assert (analysed_trials(study).count(), Bonus.objects.count(), current_results(study)["trials"]) == (0, 0, 0)
+    assert (len(load_trials(study)), Bonus.objects.count(), current_results(study)["trials"]) == (0, 0, 0)
     assert {enter(study).finish().participant.arm.name for _ in range(2)} == {"baseline", "other"}
-    assert (analysed_trials(study).count(), Bonus.objects.count()) == (4, 2)
+    assert (len(load_trials(study)), Bonus.objects.count()) == (4, 2)
 
 
 def test_the_command_says_who_finished_and_why_the_rest_did_not(live_server, capsys):

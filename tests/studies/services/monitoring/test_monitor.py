@@ -5,7 +5,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from studies.models import Bonus, Demographics, Feedback, Study
-from studies.services.data.dataset import analysed_trials, data_marker
+from studies.services.data.dataset import data_marker, load_trials
 from studies.services.monitoring.flags import flags
 from studies.services.monitoring.progress import Census, pace
 from studies.services.participation.erasure import erase_participant
@@ -52,7 +52,7 @@ def test_fast_and_constant_answers_are_flagged_but_never_excluded(client, study,
     same_place.trials.filter(label=0).update(option_1_on_left=True)
     assert flags(study, study.participants.all()) == {fast.pk: ["Very fast"], same_place.pk: ["Constant answers"]}
     assert set(client.get(at("participants"), {"show": "flagged"}).context["rows"]) == {fast, same_place}
-    assert analysed_trials(study).count() == 33
+    assert len(load_trials(study)) == 33
 
 
 def test_a_person_is_found_by_what_prolific_calls_them(client, study, at):
@@ -68,7 +68,7 @@ def test_excluding_takes_a_reason_and_can_be_undone(client, study, at):
     counts = []
     for form in ({"action": "exclude", "reason": " "}, {"action": "exclude", "reason": "Fast"}, {"action": "include"}):
         client.post(path, form)
-        counts.append(analysed_trials(study).count())
+        counts.append(len(load_trials(study)))
     assert counts == [2, 0, 2]
 
 

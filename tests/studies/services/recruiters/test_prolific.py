@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from analysis.errors import InputError
 from studies.models import Bonus, Demographics
-from studies.services.data.dataset import analysed_trials
+from studies.services.data.dataset import load_trials
 from studies.services.participation.erasure import erase_participant
 from studies.services.payment.bonuses import bonuses_due
 from studies.services.recruiters.prolific import import_export, status_differences
@@ -68,7 +68,7 @@ def test_revoked_consent_clears_demographics_and_leaves_the_person_out_for_good(
     Demographics.objects.create(participant=person, age=41)
     imported(study, HEADER + row(person, "RETURNED", cells))
     imported(study, HEADER + row(person))
-    assert (answers(person), analysed_trials(study).count()) == (None, 0)
+    assert (answers(person), len(load_trials(study))) == (None, 0)
     assert "1 person has revoked consent" in client.get(at("prolific")).text
 
 
@@ -100,7 +100,7 @@ def test_an_odd_cell_is_named_and_holds_up_nothing(client, owner, study, at):
 def test_consent_revoked_under_another_submission_id_is_revoked(client, owner, study, at):
     person = make_participant(study, trials=3, submission_id="a" * 24)
     imported(study, HEADER + row(person, "RETURNED", ",CONSENT_REVOKED,,").replace("a" * 24, "b" * 24))
-    assert analysed_trials(study).count() == 0
+    assert len(load_trials(study)) == 0
     assert "1 person has revoked consent" in client.get(at("prolific")).text
 
 

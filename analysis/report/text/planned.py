@@ -1,0 +1,76 @@
+"""What a frozen plan's analysis found, in sentences. The report and the admin's pages both lead with these."""
+
+from analysis.records.context import Scope
+from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed
+from analysis.report.text.comparison import MOST_NAMED, _figures, _finding, headline, is_clear
+from analysis.stats.arms import Comparison, in_quotes
+from analysis.stats.intervals import ALPHA
+from analysis.stats.planned import Confirmatory, PlannedEffect
+
+
+def primary_headline(comparison: Comparison, confirmatory: Confirmatory | None) -> str:
+    """What the planned contrasts found or, without a plan, the comparison of arms."""
+    if confirmatory is None or confirmatory.is_the_comparison:
+        return headline(comparison)
+    if not confirmatory.effects:
+        return "No planned contrast could be tested, so any comparison of the arms is exploratory."
+    effects, outcome = confirmatory.effects, OUTCOME_NAMES[comparison.primary_outcome]
+    told = effects if len(effects) <= MOST_NAMED else [each for each in effects if is_clear(comparison, each)]
+    sentences = [
+        f"The plan tests {counted(len(effects), 'contrast')} in {outcome}, for new people on "
+        f"{SCOPES[comparison.primary_scope]}.",
+        *(_contrast(comparison, each) for each in told[:MOST_NAMED]),
+    ]
+    if len(told) > MOST_NAMED:
+        sentences.append(f"{counted(len(told) - MOST_NAMED, 'further contrast')} showed a clear difference too.")
+    elif len(told) < len(effects):
+        sentences.append(f"No {'other ' if told else ''}contrast showed a clear difference.")
+    return " ".join(sentences)
+
+
+def _contrast(comparison: Comparison, effect: PlannedEffect) -> str:
+    clear = is_clear(comparison, effect)
+    if not effect.subject:
+        found = f"There was {'an' if clear else 'no clear'} interaction in {in_quotes(effect.name)}"
+    else:
+        subject = effect.subject[:1].upper() + effect.subject[1:]
+        found = f"{subject} {_finding(comparison, effect)} {'than' if clear else 'from'} {effect.reference}"
+    return f"{found} {_figures(comparison, effect)}"
+
+
+def standing_of_plan(confirmatory: Confirmatory | None, scope: Scope) -> str:
+    """How far the result can be taken as confirmatory. Empty without a plan."""
+    if confirmatory is None:
+        return ""
+    plan, departures = confirmatory.plan, len(confirmatory.departures)
+    sentences = [
+        "The analysis was planned before anyone took part, "
+        + (
+            f"and the study has {counted(departures, 'departure')} from that plan."
+            if departures
+            else "and kept to that plan."
+        )
+    ]
+    if plan.contrasts and plan.finished < plan.people:
+        sentences.append(
+            f"Only {plan.finished:,} of the planned {plan.people:,} people had finished, "
+            "so this is not the planned test."
+        )
+    if excluded := sum(people for by_arm in plan.excluded.values() for people in by_arm.values()):
+        sentences.append(f"It excludes {counted(excluded, 'person', 'people')}.")
+        sentences += [_with_everyone(confirmatory, scope)] if confirmatory.effects else []
+    return " ".join(sentences)
+
+
+def _with_everyone(confirmatory: Confirmatory, scope: Scope) -> str:
+    def conclusions(effects: list[PlannedEffect]) -> dict[str, bool]:
+        """The direction of each clear difference."""
+        return {each.name: (each.estimate or 0) > 0 for each in effects if each.test(scope).p_holm <= ALPHA}
+
+    planned, whole = conclusions(confirmatory.effects), conclusions(confirmatory.without_exclusions)
+    changed = [
+        in_quotes(each.name) for each in confirmatory.plan.contrasts if planned.get(each.name) != whole.get(each.name)
+    ]
+    if not changed:
+        return "With nobody excluded, the conclusions are the same."
+    return f"With nobody excluded, the conclusion changes for {listed(changed)}."

@@ -1,0 +1,1 @@
+"""A study's plan: its contrasts, its document, and freezing it."""
