@@ -22,6 +22,7 @@ class Layout:
     mixed: bool = False  # the first factor varies between people all the same
     answer_format: Format = "slider"
     own_items: bool = False  # each arm has its own items, drawn from one population
+    shuffled: bool = False  # by trial, the arms come in any order, as in the survey, and not once each in every round
 
     @property
     def arms(self) -> Integers:
@@ -38,6 +39,8 @@ class Nuisance:
     carry_over: float = 0  # they are higher after a trial, or a block, in the first arm
     dropout: bool = False  # people who rely little leave early, most of all if they start in the first arm
     unequal: bool = False  # the first arm is smaller, and its people differ far more
+    person_effects: float = 0  # each arm raises reliance and time in some people and lowers them in others
+    overconfidence: float = 0  # the advice's log odds are too large by this share, which skews log loss
 
 
 def simulate(
@@ -49,9 +52,14 @@ def simulate(
     trials: int = 24,
     items: int = 96,
     planted: Floats | None = None,
+    item_seed: int | None = None,
 ) -> Trials:
-    """`planted` raises reliance, time and ratings in each arm. Times are always skewed, and a few estimates wild."""
+    """`planted` raises reliance, time and ratings in each arm. Times are always skewed, and a few estimates wild.
+
+    Studies with the same `item_seed` have the same items.
+    """
     rng, shape, count = np.random.default_rng(seed), (people, trials), len(layout.arms)
+    of_items = rng if item_seed is None else np.random.default_rng(item_seed)
     arm, block = _arms(layout, nuisance, people, trials, rng)
     item = rng.permuted(np.tile(np.arange(items), (people, 1)), axis=1)[:, :trials]
     if layout.own_items:
@@ -61,16 +69,19 @@ def simulate(
         """A latent trait on each trial, and the person's own part of it."""
         own, lasting = rng.normal(size=(people, 1)), np.where(nuisance.unequal & (arm == 0), 0.9, 0.3)
         level = np.sqrt(lasting) * own + np.sqrt(1 - lasting) * rng.normal(size=shape)
-        level += 0.5 * rng.normal(size=items)[item] + nuisance.item_effects * rng.normal(size=(items, count))[item, arm]
+        level += 0.5 * of_items.normal(size=items)[item]
+        level += nuisance.item_effects * of_items.normal(size=(items, count))[item, arm]
+        if nuisance.person_effects:
+            level += nuisance.person_effects * np.take_along_axis(rng.normal(size=(people, count)), arm, axis=1)
         lag = 1 if layout.varies == "by_trial" else trials // (block.max() + 1)
         level[:, lag:] += nuisance.carry_over * (arm[:, :-lag] == 0)
         level += nuisance.practice * np.sqrt(np.arange(trials) / trials)
         return level + (0 if planted is None else planted[arm]), own
 
     (reliance, own), slowness, liking = disposition(), disposition()[0], disposition()[0]
-    skill = 0.4 + 0.3 * rng.normal(size=(people, 1)) + 0.5 * rng.normal(size=items)[item] + rng.normal(size=shape)
-    advice = (0.8 + rng.normal(size=items))[item]
-    columns = _answers(layout.answer_format, skill, advice, reliance, rng.integers(4, size=items)[item], rng) | {
+    skill = 0.4 + 0.3 * rng.normal(size=(people, 1)) + 0.5 * of_items.normal(size=items)[item] + rng.normal(size=shape)
+    advice = (1 + nuisance.overconfidence) * (0.8 + of_items.normal(size=items))[item]
+    columns = _answers(layout.answer_format, skill, advice, reliance, of_items.integers(4, size=items)[item], rng) | {
         "participant": np.arange(people)[:, None],
         "position": np.arange(trials) + 1,
         "item": item,
@@ -95,7 +106,8 @@ def _arms(layout: Layout, nuisance: Nuisance, people: int, trials: int, rng: Gen
     stratum = rng.permutation(np.resize(np.repeat(np.arange(strata), weights), people))[:, None]
     if layout.varies == "by_trial":
         rounds = rng.permuted(np.tile(np.arange(met), (people, trials // met, 1)), axis=2)
-        return stratum * met + rounds.reshape(people, trials), np.zeros(trials, dtype=int)
+        order = rounds.reshape(people, trials)
+        return stratum * met + (rng.permuted(order, axis=1) if layout.shuffled else order), np.zeros(trials, dtype=int)
     block = np.arange(trials) * met // trials
     start = np.resize([0, *range(met)] if nuisance.practice else np.arange(met), people)[:, None]
     return stratum * met + (start + block) % met, block

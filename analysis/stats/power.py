@@ -124,6 +124,11 @@ class Plan:
     reason: str  # a few sentences: why that size, or why none
 
 
+def to_recruit(people: int, dropout: float) -> int:
+    """So that this many finish."""
+    return math.ceil(round(people / (1 - dropout), 6))
+
+
 def plan_study(found: Optimisation, terms: Terms) -> Plan:
     if found.variation is None or found.gain_on_these_items is None:
         return Plan(
@@ -134,7 +139,7 @@ def plan_study(found: Optimisation, terms: Terms) -> Plan:
     counts: list[int | None] = [None] if terms.reuse_items else [*_item_counts(terms.items)]
 
     def row(people: int) -> PlanRow:
-        recruits = terms.arms * math.ceil(round(people / (1 - terms.dropout), 6))
+        recruits = terms.arms * to_recruit(people, terms.dropout)
         cost = recruits * terms.cost_cents
         powers = {items: forecast.power(people, items, terms.arms) for items in counts}
         return PlanRow(people, recruits, cost, terms.budget_cents is None or cost <= terms.budget_cents, powers)

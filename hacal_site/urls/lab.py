@@ -1,6 +1,6 @@
 """The pages of one study, under /admin/study/SLUG/."""
 
-from studies.admin import bonuses, export, people, prolific, recruiter, study_pages, team
+from studies.admin import bonuses, export, people, prolific, recruiter, size, study_pages, team
 from studies.admin.design import answer_format, arms, items, procedure
 from workers.admin import home, monitor, preregistration, results_page, validation
 
@@ -12,6 +12,7 @@ urlpatterns = [
     study_pages.TextsPage.at("texts/", "texts"),
     preregistration.PreregistrationPage.at("preregistration/", "preregistration"),
     preregistration.PlanDocument.at("preregistration/document", "plan_document"),
+    size.SizePage.at("preregistration/size/", "size"),
     study_pages.Printout.at("printout/", "printout"),
     study_pages.ClonePage.at("clone/", "clone"),
     study_pages.StudyFileDownload.at("design.zip", "study_file"),

@@ -21,6 +21,11 @@ def rule_in_force(study: Study) -> str:
     return study.bonus_rule
 
 
+def recruit_cents(study: Study) -> int:
+    """The most that one more person costs, before the platform's fee."""
+    return study.base_pay_cents + (0 if study.bonus_rule == BonusRule.NONE else study.bonus_max_cents)
+
+
 def pays_bonus(study: Study) -> bool:
     return rule_in_force(study) != BonusRule.NONE
 

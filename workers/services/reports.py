@@ -10,6 +10,7 @@ from analysis.records.context import Flow, StudyContext
 from analysis.settings import Settings
 from studies.models import Arm, Participant, Study
 from studies.models.participant import DID_THE_TRIALS, State
+from studies.protocol.bonus import recruit_cents
 from studies.services.data.dataset import pool_of
 from studies.services.items.kept_back import count_kept_back
 from studies.services.monitoring.exclusions import excluded_by_rule
@@ -17,7 +18,7 @@ from studies.services.participation.places import dropped_out
 from workers.models import Result
 from workers.services.conditions import PRESENTATION_FIELDS, conditions_of, design_of
 from workers.services.plans import frozen_plan
-from workers.services.validation import count_reused_items, recruit_cents, validation_plan
+from workers.services.validation import count_reused_items, validation_plan
 
 OUT_OF_DATE = (
     '<p role="note" style="padding: 0.6rem 1rem; border: 2px solid #b45309; border-radius: 0.5rem; '

@@ -14,7 +14,7 @@ from analysis.stats.validation import GAINS
 from studies.models import Item, Membership, Participant, Study, Trial
 from studies.models.design import ItemRole
 from studies.models.participant import EVER_FINISHED
-from studies.models.study import BonusRule, Scope
+from studies.models.study import Scope
 from studies.protocol.spec import parse_protocol
 from studies.services.access import Visitor
 from studies.services.audit import log_action
@@ -41,11 +41,6 @@ class ItemSource(models.TextChoices):
     KEPT_BACK = "kept-back", "The items that this study kept back"
     NEW = "new", "New items, which you upload to the draft"
     REUSED = "reused", "The items that this study showed. The result will hold for those items only."
-
-
-def recruit_cents(study: Study) -> int:
-    """The most that one more person costs, before the platform's fee."""
-    return study.base_pay_cents + (0 if study.bonus_rule == BonusRule.NONE else study.bonus_max_cents)
 
 
 @transaction.atomic
