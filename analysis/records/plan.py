@@ -33,4 +33,5 @@ class FrozenPlan(Record):
     excluded: dict[str, dict[str, int]] = {}  # people, by the first reason that applies and then by arm
     people: int  # who were to finish
     finished: int
+    began_earlier: int = 0  # people who count, though they consented before the plan was frozen
     known_departures: list[str] = []  # the analysis adds those that only it can see

@@ -12,6 +12,7 @@ from studies.admin.page import StudyPage
 from studies.models import Bonus, Demographics, Feedback, Participant
 from studies.services.data.exports import may_export_restricted
 from studies.services.monitoring import review
+from studies.services.monitoring.exclusions import analysed_people, excluded_by_rule, is_excluded
 from studies.services.monitoring.flags import flags
 from studies.services.monitoring.one_person import own_answers, trial_table
 from studies.services.monitoring.progress import STANDINGS, standing
@@ -45,17 +46,18 @@ class ParticipantsPage(StudyPage):
             people = people if selection else people | counting.uncounted_runs(self.study)
             people = review.find_people(people, search, self.request.user)
         rows = self.page_of(people.select_related("arm").annotate(standing=standing(self.study)).order_by("-pk"))
-        flagged = flags(self.study, Participant.objects.filter(pk__in=[person.pk for person in rows]))
-        table = [(person, STANDINGS[person.standing], flagged.get(person.pk, [])) for person in rows]
+        keys = [person.pk for person in rows]
+        flagged, rules = flags(self.study, Participant.objects.filter(pk__in=keys)), excluded_by_rule(self.study, keys)
+        table = [(each, STANDINGS[each.standing], flagged.get(each.pk, []), rules.get(each.pk)) for each in rows]
         return super().get_context_data(rows=rows, table=table, selections=SELECTIONS)
 
     def _selected(self, selection: str) -> QuerySet[Participant]:
         people = self.study.participants.counted()
         match selection:
             case "flagged":
-                return people.filter(pk__in=list(flags(self.study, people.analysed())))
+                return people.filter(pk__in=list(flags(self.study, analysed_people(self.study))))
             case "excluded":
-                return people.exclude(exclusion_reason="")
+                return people.filter(is_excluded(self.study))
             case "problems":
                 return people.filter(feedback__problem__gt="")
             case "differences":
@@ -83,6 +85,7 @@ class ParticipantPage(StudyPage):
             person=self.person,
             standing=STANDINGS[self.person.standing],
             flags=flags(self.study, Participant.objects.filter(pk=self.person.pk)).get(self.person.pk, []),
+            broken_rule=excluded_by_rule(self.study, [self.person.pk]).get(self.person.pk),
             demographics=_answers(getattr(self.person, "demographics", None)),
             can_be_test_run=counting.can_be_test_run(self.person),
             link_mark=_link_mark(self.person),

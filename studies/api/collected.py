@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import polars as pl
-from django.db.models import ExpressionWrapper, Q, fields
+from django.db.models import ExpressionWrapper, fields
 from django.http import HttpResponseBase, StreamingHttpResponse
 from django_filters import BooleanFilter, CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
@@ -25,13 +25,13 @@ from studies.services.data.export_tables import exported_trials
 from studies.services.data.exports import trial_csv
 from studies.services.data.trial_frames import TrialFrames
 from studies.services.data.trial_import import store_trials
-from studies.services.monitoring.exclusions import analysed_people
+from studies.services.monitoring.exclusions import analysed_people, is_excluded
 
 PSEUDONYM = Column("participant", pl.String, "A random name that stays the same.", "pseudonym")
 PERSON_COLUMNS = [
     PSEUDONYM,
     *allowed(codebook.PARTICIPANT_COLUMNS, restricted=False),
-    Column("excluded", pl.Boolean, "Whether staff excluded the person. If so, their trials are not served."),
+    Column("excluded", pl.Boolean, "Whether staff or a rule excluded them. If so, their trials are not served."),
 ]
 OF_THE_PERSON = [
     PSEUDONYM._replace(source="participant__pseudonym"),
@@ -74,13 +74,12 @@ class ParticipantFilter(FilterSet):
 
 
 class Participants(StudyPart):
-    queryset = Participant.objects.annotate(
-        excluded=ExpressionWrapper(~Q(exclusion_reason=""), output_field=fields.BooleanField())
-    )
+    queryset = Participant.objects.all()
     filterset_class = ParticipantFilter
 
     def of_study(self, rows: Any) -> Any:
-        return rows.consenting().filter(study=self.study)
+        excluded = ExpressionWrapper(is_excluded(self.study), output_field=fields.BooleanField())
+        return rows.consenting().filter(study=self.study).annotate(excluded=excluded)
 
     @extend_schema(summary="List the participants", responses=described("Participant", PERSON_COLUMNS))
     def list(self, request: Request, **kwargs: Any) -> Response:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import zipfile
 
 import polars as pl
@@ -22,6 +23,7 @@ from studies.services.design.status import set_status
 from studies.services.design.study_file import export_study, import_study
 from studies.services.items.generated.pool import add_generated_items
 from studies.services.monitoring.review import exclude_participant
+from studies.services.participation.counting import make_count, make_test_run
 from studies.services.preregistration.contrasts import Contrasts
 from studies.services.preregistration.freezing import document_of
 from tests.support.api import client_of
@@ -90,9 +92,24 @@ def test_a_change_before_the_first_consent_is_a_new_version_and_none_is_possible
         set_status(draft, status, None)
     assert draft.registration == frozen
     assert (
-        f"changed 1 time after the study opened, before anyone took part. At the opening, its hash was {first}"
+        f"changed 1 time after the study opened. At the opening, its hash was {first}"
         in (confirmatory(draft)["departures"][0])
     )
+
+
+def test_test_runs_cannot_hide_a_plan_that_was_changed_after_seeing_data(draft):
+    set_status(draft, "open", None)
+    for _ in range(2):
+        take(draft)
+    kept, dropped = draft.participants.all()
+    for run in (kept, dropped):
+        make_test_run(run, None)
+    update_plan(draft, hypotheses="What we have just seen.")
+    make_count(kept, None)
+    assert confirmatory(draft)["departures"][1:3] == [
+        "1 participant had begun before the plan was frozen.",
+        "The researchers marked 1 run as their own tests, which are in no analysis.",
+    ]
 
 
 def test_a_study_that_already_has_people_never_gains_a_plan(db):
@@ -136,7 +153,7 @@ def test_chosen_contrasts_are_tested_alone_and_lead_the_report(draft, run):
     assert "departures from the plan" in why_out_of_date(result)
 
 
-def test_rules_exclude_people_on_every_route_and_both_results_are_given(draft):
+def test_rules_exclude_people_on_every_route_and_both_results_are_given(draft, client):
     protocol = draft.protocol
     next(page for page in protocol["pages"] if page["kind"] == "trials")["attention_trials"] = 2
     edit(draft, protocol=protocol)
@@ -175,6 +192,12 @@ def test_rules_exclude_people_on_every_route_and_both_results_are_given(draft):
         for name in ("trials", "participants", "excluded_trials")
     }
     assert people == {"trials": 52, "participants": 52, "excluded_trials": 7}
+    client.force_login(member)
+    listed = client.get(f"/admin/study/{study.slug}/participants/?show=excluded").text
+    assert listed.count("Excluded by the plan") == 7 and len(re.findall(r'href="[^"]*/participants/p-', listed)) == 8
+    assert (
+        len(client_of(member).get(f"/api/v1/studies/{study.slug}/participants/?excluded=true").json()["results"]) == 8
+    )
     served = client_of(member).get(f"/api/v1/studies/{study.slug}/trials/?format=csv").getvalue()
     assert pl.read_csv(served, infer_schema=False)["participant"].n_unique() == 52
 

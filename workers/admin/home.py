@@ -38,5 +38,7 @@ class HomePage(StudyPage):
         )
 
     def post(self, request: HttpRequest) -> HttpResponse:
+        was_draft = self.study.status == Status.DRAFT
         set_status(self.study, request.POST.get("status", ""), request.user)
-        return self.done(f"The study is {self.study.status}.")
+        frozen = " Its preregistration is frozen." if was_draft and self.study.registration else ""
+        return self.done(f"The study is {self.study.status}.{frozen}")

@@ -13,6 +13,7 @@ from analysis.stats.arms import in_quotes
 from studies.models import Study
 from studies.services.data.dataset import load_trials, pool_of
 from studies.services.monitoring.exclusions import excluded_by_rule
+from studies.services.participation.counting import count_discounted_runs
 from studies.services.preregistration.exclusion_rules import rules_in_words
 from studies.services.preregistration.freezing import Commitments, commitments_of
 from workers.models import Result
@@ -33,6 +34,7 @@ def frozen_plan(study: Study) -> FrozenPlan | None:
         exclusion_rules=list(rules_in_words(committed.plan).values()),
         excluded=excluded,
         finished=finished,
+        began_earlier=_began_earlier(study),
         known_departures=list(_departures(study, committed, finished, sum(excluded.get(BY_STAFF, {}).values()))),
         **committed.model_dump(include={"outcome", "contrasts", "contrasts_are_usual", "people", "settings"}),
     )
@@ -41,6 +43,11 @@ def frozen_plan(study: Study) -> FrozenPlan | None:
 def trials_without_exclusions(study: Study, context: StudyContext) -> Trials | None:
     """None unless the study has a plan, and someone was excluded."""
     return load_trials(study, with_excluded=True) if context.plan and context.plan.excluded else None
+
+
+def _began_earlier(study: Study) -> int:
+    """Staff can make a test run count, though it was taken before the plan was frozen."""
+    return study.participants.counted().filter(consented_at__lt=study.registration.frozen_at).count()
 
 
 def _excluded(study: Study) -> dict[str, dict[str, int]]:
@@ -57,9 +64,13 @@ def _excluded(study: Study) -> dict[str, dict[str, int]]:
 def _departures(study: Study, committed: Commitments, finished: int, excluded_by_staff: int) -> Iterator[str]:
     if earlier := list(study.registrations.values_list("sha256", flat=True)[1:]):
         yield (
-            f"The plan or the design was changed {counted(len(earlier), 'time')} after the study opened, before anyone "
-            f"took part. At the opening, its hash was {earlier[-1]}."
+            f"The plan or the design was changed {counted(len(earlier), 'time')} after the study opened. "
+            f"At the opening, its hash was {earlier[-1]}."
         )
+    if began := _began_earlier(study):
+        yield f"{counted(began, 'participant')} had begun before the plan was frozen."
+    if discounted := count_discounted_runs(study):
+        yield f"The researchers marked {counted(discounted, 'run')} as their own tests, which are in no analysis."
     if finished != committed.people:
         yield f"{counted(finished, 'person', 'people')} had finished, and the plan was for {committed.people:,}."
     if looks := _earlier_looks(study, finished):

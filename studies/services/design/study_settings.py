@@ -47,7 +47,7 @@ SECTIONS = {
         Setting("check_attempts", "Attempts at the check", frozen=True),
         Setting(
             "primary_outcome",
-            help="The one measure on which arms are judged. The others are secondary.",
+            help="The one measure on which arms are judged. The others are exploratory.",
             frozen=True,
             in_api=True,
         ),
@@ -84,8 +84,8 @@ SECTIONS = {
         Setting(
             "records_activity",
             "Record signs of chatbots and agents",
-            "Time away from the page, copied questions, and answers with no click, tap or key. They are flagged, "
-            "and exclude nobody. The consent page says so.",
+            "Time away from the page, copied questions, and answers with no click, tap or key. The consent page says "
+            "so. They are flagged, and exclude nobody unless your preregistration has that rule.",
             frozen=True,
             in_api=True,
         ),

@@ -1,6 +1,6 @@
 """The people whom the rules of a study's frozen plan leave out of the analysis. They are paid like anyone else."""
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from studies.models import Participant, Study
 from studies.models.participant import DID_THE_TRIALS
@@ -10,12 +10,13 @@ from studies.services.preregistration.exclusion_rules import rules_in_words
 from studies.services.preregistration.freezing import commitments_of
 
 
-def excluded_by_rule(study: Study) -> dict[int, str]:
+def excluded_by_rule(study: Study, among: list[int] | None = None) -> dict[int, str]:
     """The first rule that each person broke, in words, by their primary key."""
     committed = commitments_of(study)
     if committed is None or not (rules := rules_in_words(committed.plan)):
         return {}
     people = study.participants.consenting().filter(is_imported=False, arm__isnull=False)
+    people = people if among is None else people.filter(pk__in=among)
     broken: set[tuple[int, Rule]] = set()
     if "unfinished" in rules:
         broken |= {(key, "unfinished") for key in people.exclude(DID_THE_TRIALS).values_list("pk", flat=True)}
@@ -30,6 +31,10 @@ def excluded_by_rule(study: Study) -> dict[int, str]:
     return excluded
 
 
+def is_excluded(study: Study) -> Q:
+    """By staff, or by a rule."""
+    return ~Q(exclusion_reason="") | Q(pk__in=list(excluded_by_rule(study)))
+
+
 def analysed_people(study: Study) -> QuerySet[Participant]:
-    """Those whom neither staff nor a rule has excluded."""
-    return study.participants.analysed().exclude(pk__in=list(excluded_by_rule(study)))
+    return study.participants.consenting().exclude(is_excluded(study))

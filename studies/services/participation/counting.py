@@ -16,6 +16,8 @@ from studies.services.participation.storage.runs import find_run
 from studies.services.payment.earnings import award_bonus
 from studies.services.recruiters.prolific_ids import repaired
 
+MADE_TEST_RUN = "Made {} a test run"
+
 
 def uncounted_runs(study: Study) -> ParticipantQuerySet:
     """The test runs and previews that people made. Bots are left out."""
@@ -56,7 +58,13 @@ def make_test_run(participant: Participant, user: Visitor | None) -> None:
     Bonus.objects.filter(participant=run).delete()
     # A new step makes web processes read the run again.
     Participant.objects.filter(pk=run.pk).update(is_preview=True, step=F("step") + 1)
-    log_action(study, user, f"Made {run} a test run")
+    log_action(study, user, MADE_TEST_RUN.format(run))
+
+
+def count_discounted_runs(study: Study) -> int:
+    """The runs that once counted, and that staff have made test runs. Only the log tells them from previews."""
+    logged = set(study.audit_entries.filter(action__endswith="a test run").values_list("action", flat=True))
+    return sum(MADE_TEST_RUN.format(run) in logged for run in uncounted_runs(study).only("pseudonym")) if logged else 0
 
 
 def can_be_test_run(run: Participant) -> bool:

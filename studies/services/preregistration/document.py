@@ -5,6 +5,7 @@ It holds no date, stimulus or secret. So a draft has the hash that it will be fr
 
 import hashlib
 import json
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,12 +17,15 @@ from analysis.stats.arms import in_quotes
 from analysis.stats.measures import PROBABILITY_LIMITS
 from analysis.stats.measures.estimate import CAPPED_AT
 from studies.models import Item, Study
+from studies.models.conditions import FeedbackTiming, Timing
 from studies.models.study import BonusRule, Recruitment
 from studies.protocol.allocation import Allocation
 from studies.protocol.analysis_plan import AnalysisPlan, parse_plan
 from studies.protocol.bonus import rule_in_force
+from studies.protocol.conditions.condition import Condition
 from studies.protocol.disclosures import practices_to_approve
 from studies.protocol.item_summary import summarise_items
+from studies.protocol.plan import Block
 from studies.protocol.sequence import pages_of
 from studies.protocol.spec import parse_protocol
 from studies.protocol.wording.money import money
@@ -49,6 +53,13 @@ ASSIGNMENT = {
     "between": "Each participant is assigned one arm at random, by the software.",
     "by_block": "A participant's arm changes from block to block, in a counterbalanced order.",
     "by_trial": "A participant's arm changes from trial to trial, in an order that the software draws at random.",
+}
+WITHIN = "We hold each participant's own level fixed, and adjust for any items and advice that the arms share"
+ADJUSTED = {
+    "between": "We adjust for any items and advice that the arms share. We adjust for first answers too, unless the "
+    "design lets an arm affect them, or they differ between arms at p < 0.001.",
+    "by_block": f"{WITHIN}, and for position in the sitting. This assumes that no effect lasts into the next block.",
+    "by_trial": f"{WITHIN}, for position in the sitting, and for the previous trial's arm.",
 }
 RECRUITED = {
     Recruitment.PROLIFIC.value: "on Prolific",
@@ -143,19 +154,31 @@ class Draft:
     def _arms(self) -> list[list[str]]:
         """What the arms share, and then what sets each apart."""
         described = {arm.name: arm.describe() for arm in self.allocation.arms}
-        if not described:
-            return []
-        first, *rest = described.values()
-        shared = {aspect for aspect, words in first.items() if all(each.get(aspect, words) == words for each in rest)}
-        shared -= {"Advice"} if len({each["Advice"] for each in described.values()}) > 1 else set()
+        said = {pair for aspects in described.values() for pair in aspects.items()}
+        versions = Counter(aspect for aspect, _ in said)
+        common = {aspect: words for aspects in described.values() for aspect, words in aspects.items()}
+        plain = Condition("", timing=Timing.AFTER.value).describe()
+        shared = {
+            aspect: words
+            for aspect, words in common.items()
+            if versions[aspect] == 1 and (aspect in ("Advice", "Confidence shown") or words != plain[aspect])
+        }
+        if self.study.answer_format == "estimate":
+            shared.pop("Confidence shown", None)
+        rows = [("All, where it applies" if len(described) > 1 else min(described, default=""), shared)]
+        for name, aspects in described.items() if len(described) > 1 else ():
+            rows.append((name, {aspect: words for aspect, words in aspects.items() if versions[aspect] > 1}))
+        lines = ([name, "\n".join(map(": ".join, aspects.items())) or "Nothing more"] for name, aspects in rows)
+        return [["Arm", "Condition"], *lines]
 
-        def in_words(aspects: dict[str, str], *, are_shared: bool) -> str:
-            chosen = {aspect: words for aspect, words in aspects.items() if (aspect in shared) == are_shared}
-            return "\n".join(f"{aspect}: {words}" for aspect, words in chosen.items()) or "Nothing more"
-
-        common = ["All, where it applies" if rest else next(iter(described)), in_words(first, are_shared=True)]
-        own = [[name, in_words(aspects, are_shared=False)] for name, aspects in described.items() if rest]
-        return [["Arm", "Condition"], common, *own]
+    def _block(self, block: Block) -> str:
+        traits = [
+            counted(self.allocation.trials_in(block), "training trial" if block.is_training else "trial"),
+            counted(block.attention_trials, "attention trial") if block.attention_trials else "",
+            "" if block.gives_advice else "no advice",
+            f"feedback: {FeedbackTiming(block.feedback).label.lower()}" if block.feedback else "",
+        ]
+        return f" ({', '.join(filter(None, traits))})"
 
     def _procedure(self) -> list[str]:
         study, items = self.study, summarise_items(self.allocation.items)
@@ -165,6 +188,8 @@ class Draft:
         if scored := SCORED.get(rule_in_force(study)):
             bonus = f", and a bonus of up to {money(study.bonus_max_cents, study.currency)} for {scored}"
         trials = sum(self.allocation.trials_in(each) for each in self.allocation.plan.blocks if not each.is_training)
+        pages = [page.label + (self._block(page) if isinstance(page, Block) else "") for page in pages_of(study)]
+        asked = f" The question is {in_quotes(study.question)}" if study.question else ""
         minutes = counted(study.expected_minutes, "minute")
         advice = f" The advice is right on {items.accuracy:.0%} of them." if items.accuracy is not None else ""
         kept = f" Another {items.kept_back:,} are kept back for a later study." if items.kept_back else ""
@@ -172,15 +197,14 @@ class Draft:
             f"{who}, for a survey in {study.get_language_display()} of about {minutes}. "
             f"Those who finish get {pay}{bonus}.",
             f"Each does {counted(trials, 'trial')} that we analyse, drawn from {counted(items.count, 'item')}, and "
-            f"answers {ANSWERS[study.answer_format]}.{advice}{kept}",
-            f"The pages are, in order: {'; '.join(page.label for page in pages_of(study))}.",
+            f"answers {ANSWERS[study.answer_format]}.{advice}{kept}{asked}",
+            f"The pages are, in order: {'; '.join(pages)}.",
         ]
 
     def _analysis(self) -> list[str]:
         study, planned, settings = self.study, self.contrasts.planned, self.settings
         paragraphs = ["No arms are compared, so the results are descriptive."]
         if planned:
-            within = "" if self.allocation.vary == "between" else ", and hold each participant's own level fixed"
             luck = (
                 "Intervals and tests treat both the participants and the items as samples"
                 if study.primary_scope == "new-items"
@@ -191,8 +215,7 @@ class Draft:
             paragraphs = [
                 f"We test {counted(len(planned), 'contrast')} in {OUTCOME_NAMES[self.contrasts.outcome]}, for new "
                 f"people on {study.primary_scope.replace('-', ' ')}. Each weights the arms' means as below.",
-                f"We regress each participant's mean in an arm on the arm{within}. We adjust for the items, the "
-                f"quality of the advice and first answers, each only where the arms cannot have affected it. {luck}. "
+                f"We regress each participant's mean in an arm on the arm. {ADJUSTED[self.allocation.vary]} {luck}. "
                 "Tests are two-sided, at 5%"
                 + (f", with Holm's correction {correction}" if len(planned) > 1 else "")
                 + f". Any permutation test uses seed {settings.seed}.",

@@ -121,4 +121,4 @@ def test_a_list_makes_the_same_queries_whatever_its_length(route):
         with CaptureQueriesContext(connection) as queries:
             assert len(client.get(at(study, route)).json()["results"]) == size
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= (10 if route == "trials/" else 3)
+    assert counts[0] == counts[1] <= (11 if route == "trials/" else 4)
