@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from analysis.report.text.verdicts import policy_verdict
 from analysis.stats.power import Terms, plan_study
-from analysis.stats.validation import Validation
 from studies.bots.crowd import run_bots
 from studies.demo.build import create_demo_study, planned_people
 from studies.models import Study
@@ -12,6 +12,7 @@ from studies.services.design.editing import update_study
 from studies.services.design.starting_designs import DEFAULT_DESIGN
 from studies.services.design.status import set_status
 from studies.services.items.kept_back import count_kept_back
+from workers.admin.finding import measured_verdict
 from workers.models import Optimisation, Result
 from workers.models.job import JobState
 from workers.services.current_results import latest_result
@@ -36,13 +37,13 @@ def run_demo(url: str, say: Callable[[str], None], design: str | None = None) ->
     validation = Study.objects.filter(prediction__source=source).order_by("pk").first()
     if optimisation is None or not (validation or count_kept_back(source)):
         return [source]
-    say(optimisation.found.headline)
+    say(policy_verdict(optimisation.found))
     validation = validation or _plan(source, optimisation)
     if latest_result(validation) is None:
         set_status(validation, Status.OPEN, None)
         result = _collect_and_analyse(validation, validation.places, url, say)
         set_status(validation, Status.CLOSED, None)
-        say(Validation.model_validate(result.summary["validation"]).headline)
+        say(measured_verdict(result))
     return [source, validation]
 
 

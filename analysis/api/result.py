@@ -19,6 +19,7 @@ from analysis.errors import InputError, TooLittleData
 from analysis.policies.kinds import Policy
 from analysis.records.context import StudyContext
 from analysis.records.fitted import Optimisation, Verdict
+from analysis.report.text.verdicts import policy_verdict
 from analysis.settings import Progress
 from analysis.summary import results_of
 from analysis.tables.cells import to_csv
@@ -67,9 +68,9 @@ class Analysis:
 
     @property
     def headline(self) -> str:
-        """The verdict and the predicted gain, in a sentence or two."""
+        """The verdict and the predicted gain, with what is predicted of accuracy and of wrong advice."""
         if self._found.optimisation:
-            return self._found.optimisation.headline
+            return policy_verdict(self._found.optimisation)
         return f"No model was trained, so there is no policy. {self._found.not_trained}"
 
     @property

@@ -25,6 +25,7 @@ from analysis.policies.kinds import load_policy
 from analysis.records.context import Outcome, Scope
 from analysis.records.fitted import Evaluation
 from analysis.report import theory
+from analysis.report.text.verdicts import policy_verdict
 from analysis.settings import Settings
 from analysis.tables.advice_table import with_advice_shown
 from analysis.tables.reader import read_file
@@ -144,7 +145,7 @@ def _evaluate(options: Namespace) -> None:
     policy, given = load_policy(options.policy_file), _given(options, EvaluateOptions)
     evaluation = evaluate(policy, trials_from(vars(options)), **given)
     _print(as_json(evaluation))
-    _say(Evaluation.model_validate_json(as_json(evaluation)).headline)
+    _say(policy_verdict(Evaluation.model_validate_json(as_json(evaluation))))
 
 
 def _apply(options: Namespace) -> None:

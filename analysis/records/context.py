@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from analysis.records.fieldwork import Fieldwork
 from analysis.records.fitted import Prediction, Record
 from analysis.records.plan import FrozenPlan
 
@@ -16,6 +17,7 @@ Outcome = Literal[
     "switch-rate",
     "agreement",
     "weight-of-advice",
+    "weight-of-worse-advice",
     "over-reliance",
     "under-reliance",
     "time",
@@ -75,6 +77,8 @@ class StudyContext(Record):
     flow: dict[str, Flow] = Field(default_factory=dict)  # by arm
     validation: ValidationPlan | None = None
     plan: FrozenPlan | None = None
+    fieldwork: list[Fieldwork] = Field(default_factory=list)  # of each study in the pool that HACAL ran
+    has_imported_trials: bool = False
     kept_back_items: int = 0
     cost_cents: int | None = None  # of one more recruit, for the plan of a validation study
     budget_cents: int | None = None

@@ -26,11 +26,6 @@ UNCHECKED: dict[Unchecked, str] = {
     "study would settle that.",
     "range": "Much of its advice lies outside what was explored, and a validation study would settle that.",
 }
-HEADLINES: dict[Verdict, str] = {
-    "gain": "Re-shaping the advice is predicted to help",
-    "promising": "Re-shaping the advice is promising, but unproven",
-    "no_evidence": "No evidence of a gain",
-}
 
 
 class Record(BaseModel):
@@ -106,9 +101,6 @@ class Gain(Record):
     low: float
     high: float
 
-    def __str__(self) -> str:
-        return f"{self.estimate:z.4f} (95% interval {self.low:z.4f} to {self.high:z.4f})"
-
 
 class Outcomes(Record):
     """Predicted means of the final answers."""
@@ -128,17 +120,27 @@ class Gains(Record):
     activation_rate: Gain
 
 
-class Prediction(Record):
+class PredictedEffects(Record):
+    """What people are predicted to do under a policy."""
+
+    outcomes: Outcomes
+    when_advice_right: Outcomes | None
+    when_advice_wrong: Outcomes | None
+    unchanged_when_advice_wrong: Outcomes | None = None  # without the policy; null in the results of earlier releases
+    gains: Gains
+
+
+class Prediction(PredictedEffects):
     """What a policy is predicted to do. It is scored on people and items that took no part in fitting it."""
 
     name: str  # "identity", "fitted", "aligned", "paper", "step-0.50" or "step-0.95"
     policy: Policy
-    outcomes: Outcomes
-    when_advice_right: Outcomes | None
-    when_advice_wrong: Outcomes | None
-    gains: Gains
     distortion: float  # mean of abs(shown - advice)
     share_outside_data: float  # of shown advice that lies outside what the data explored
+
+    @property
+    def effects(self) -> PredictedEffects:
+        return PredictedEffects(**{name: getattr(self, name) for name in PredictedEffects.model_fields})
 
 
 class Band(Record):
@@ -225,22 +227,11 @@ class Assessment(Record):
         people = "this one person" if self.evidence.people == 1 else f"these {self.evidence.people} people"
         return f"{people} only, on new items"
 
-    @property
-    def headline(self) -> str:
-        if self.evidence is None:
-            return (
-                f"An earlier release predicted a gain in {self.objective.replace('-', ' ')} of {self.gain}. It did not "
-                "allow for the luck of the items or for confounding, so run the analysis again before you rely on it."
-            )
-        gain = f"Predicted gain in {self.objective.replace('-', ' ')}, for {self.scope}: {self.gain}."
-        return f"{HEADLINES[self.verdict]}. {gain} {self.doubts}".strip()
 
-
-class Evaluation(Assessment):
+class Evaluation(PredictedEffects, Assessment):
     """What `hacal evaluate` prints."""
 
     policy: Policy
-    gains: Gains
 
 
 class Transfer(Record):
@@ -266,7 +257,9 @@ class Optimisation(Assessment):
 
     def as_evaluation(self) -> Evaluation:
         assessment = {name: getattr(self, name) for name in Assessment.model_fields}
-        return Evaluation(**assessment, policy=self.fitted_policy, gains=self.prediction("fitted").gains)
+        effects = self.prediction("fitted").effects.model_dump()
+        effects["unchanged_when_advice_wrong"] = self.prediction("identity").when_advice_wrong
+        return Evaluation(**assessment, **effects, policy=self.fitted_policy)
 
     def prediction(self, name: str) -> Prediction:
         return next(prediction for prediction in self.compared if prediction.name == name)

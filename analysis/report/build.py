@@ -14,17 +14,31 @@ from analysis.records.context import StudyContext
 from analysis.report import model, plan, planned, policy_figures, policy_tables
 from analysis.report.exhibits import Figure, Table, csv_of
 from analysis.report.latex import latex_of
+from analysis.report.methods.whole import methods
 from analysis.report.sources import Sources
 from analysis.report.style import add_stamp, house_style, saved
-from analysis.report.text.methods import methods
+from analysis.report.text.finding import plain_finding
 from analysis.report.text.opening import opening
-from analysis.report.trials import effects, estimates, factors, outcomes, people, scales, subgroups, switching, trends
+from analysis.report.trials import (
+    collected,
+    effects,
+    estimates,
+    factors,
+    glance,
+    outcomes,
+    people,
+    scales,
+    subgroups,
+    switching,
+    trends,
+)
 from analysis.settings import Settings
 from analysis.stats.findings import Findings
 
 # Each gives a figure, a table, a sentence in its place, or nothing. Its name is that of its files.
 Maker = Callable[..., Figure | Table | str | None]
 
+GLANCE: tuple[Maker, ...] = (glance.at_a_glance,)
 PLANNED: tuple[Maker, ...] = (
     planned.planned_contrasts,
     planned.with_and_without_exclusions,
@@ -52,6 +66,7 @@ ANSWERS: tuple[Maker, ...] = (
     outcomes.plain_errors,
     outcomes.advice_use,
     outcomes.effort,
+    collected.times,
     switching.switches,
     switching.first_and_final_choices,
     outcomes.brier_scores,
@@ -62,7 +77,12 @@ ANSWERS: tuple[Maker, ...] = (
     trends.trends_found,
     trends.trends,
 )
-SCALES: tuple[Maker, ...] = (scales.scale_reliability, scales.scale_scores, scales.scale_factor_effects)
+SCALES: tuple[Maker, ...] = (
+    collected.advice_ratings,
+    scales.scale_reliability,
+    scales.scale_scores,
+    scales.scale_factor_effects,
+)
 SUBGROUPS: tuple[Maker, ...] = (subgroups.subgroup_outcomes, subgroups.subgroup_effects)
 PEOPLE: tuple[Maker, ...] = (
     people.participant_flow,
@@ -71,6 +91,7 @@ PEOPLE: tuple[Maker, ...] = (
     people.advice_distribution,
     people.advice_reliability,
     people.people_reliability,
+    collected.items,
 )
 MODEL: tuple[Maker, ...] = (model.model_quality, model.backtest, model.activation_curve, model.integration_map)
 POLICY: tuple[Maker, ...] = (
@@ -101,7 +122,7 @@ def _path(name: str, ending: str) -> str:
     return f"{FORMATS[ending][0]}/{name}.{ending}"
 
 
-MAKERS = PLANNED + COMPARED + ANSWERS + SCALES + SUBGROUPS + PEOPLE + MODEL + POLICY + PLAN
+MAKERS = GLANCE + PLANNED + COMPARED + ANSWERS + SCALES + SUBGROUPS + PEOPLE + MODEL + POLICY + PLAN
 POSSIBLE_FILES = [_path(_name(maker), ending) for maker in MAKERS for ending in FORMATS]
 
 
@@ -125,6 +146,7 @@ class Draft:
     """All of the report that needs no model. It can be pickled, so another process can make it during training."""
 
     findings: Findings
+    glance: list[Exhibit]  # the figure beside the finding, if there is one
     parts: dict[str, list[Exhibit]]  # by heading
 
 
@@ -135,7 +157,8 @@ def draft_report(trials: Trials, settings: Settings, context: StudyContext, ever
 def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None = None) -> dict[str, bytes]:
     """Files by their paths: report.html, figures/NAME.svg and .pdf, and tables/NAME.csv and .tex."""
     sources = Sources(analysis, context, draft.findings if draft else None)
-    parts = dict((draft or _draft(sources)).parts)
+    draft = draft or _draft(sources)
+    parts = dict(draft.parts)
     if analysis.training and analysis.optimisation:
         used = (
             [_exhibit("modelled", words, context)] if sources.suited and (words := sources.suited.description) else []
@@ -143,11 +166,13 @@ def build_report(analysis: Analysis, context: StudyContext, draft: Draft | None 
         parts["The model"] = used + _exhibits(MODEL, context, analysis.training)
         parts["The policy"] = _exhibits(POLICY, context, analysis.optimisation)
         parts["The policy"] += _exhibits(PLAN, context, analysis.optimisation, context)
-    exhibits = [exhibit for part in parts.values() for exhibit in part]
+    exhibits = [exhibit for part in (draft.glance, *parts.values()) for exhibit in part]
     counters = {each.kind: count(1) for each in exhibits}
     page = _template().render(
         context=context,
         data_hash=sources.findings.data_hash,
+        finding=plain_finding(sources.findings, sources.validation, analysis.optimisation),
+        glance=draft.glance,
         opening=opening(sources),
         parts=parts,
         exploratory=parts.keys() - {PLANNED_HEADING} if PLANNED_HEADING in parts else (),
@@ -174,7 +199,8 @@ def _draft(sources: Sources) -> Draft:
         for heading, makers in headings.items()
         if len(sources.trials)
     }
-    return Draft(sources.findings, {heading: part for heading, part in made.items() if part})
+    first = _exhibits(GLANCE, sources.context, sources) if made else []
+    return Draft(sources.findings, first, {heading: part for heading, part in made.items() if part})
 
 
 def _exhibits(makers: tuple[Maker, ...], context: StudyContext, *arguments: Any) -> list[Exhibit]:

@@ -73,12 +73,17 @@ CHANGE_IN: dict[Outcome, Unit] = {
     "confidence": CHANGE,
     "brier": FINE_CHANGE,
     "weight-of-advice": CHANGE,
+    "weight-of-worse-advice": CHANGE,
     "time": replace(PERCENT, signed=True),
     **dict.fromkeys(SHARES, POINTS),
 }
 # A policy's gain is a fall in log loss. So that it has one sign everywhere, every change in log loss is written so.
 AS_GAIN: Outcome = "log-loss"
-GAIN_NOTE = "A gain in log loss is a fall, so positive is better."
+GAIN_NOTE = (
+    "A gain in log loss is a fall, so positive is better: +0.0100 multiplies the probability that people put on the "
+    "right answer by 1.010, as a geometric mean."
+)
+GAIN_MEANS = "A gain in log loss is a rise in the probability that people put on the right answer"
 SCOPES: dict[Scope, str] = {"new-items": "new items", "these-items": "these items"}
 
 
@@ -115,11 +120,12 @@ def gain_in(outcome: Outcome, gain: Gain) -> Number:
 def gain_meaning(gain: float) -> str:
     """Of a gain in log loss, for the first place where one appears."""
     factor = math.exp(gain)
-    example = f", so 50% would become {PERCENT(0.5 * factor)}" if factor < 2 else ""
-    return (
-        "A gain in log loss is a rise in the probability that people put on the right answer: "
-        f"{FINE_CHANGE(gain)} multiplies its geometric mean by {DECIMAL(factor)}{example}."
-    )
+    example = f", so 50% would become {PERCENT(0.5 * factor)}" if 0.002 < abs(factor - 1) < 1 else ""
+    return f"{GAIN_MEANS}: {FINE_CHANGE(gain)} multiplies its geometric mean by {DECIMAL(factor)}{example}."
+
+
+def has_explained_gain(text: str) -> bool:
+    return GAIN_MEANS in text
 
 
 def capitalised(text: str) -> str:

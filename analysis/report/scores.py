@@ -17,6 +17,7 @@ KINDS: dict[str, tuple[Unit | None, float, float]] = {
     "log_loss": (DECIMAL, 0, math.inf),
     "brier": (DECIMAL, 0, 1),
     "weight_of_advice": (DECIMAL, 0, 1),
+    "weight_of_worse_advice": (DECIMAL, 0, 1),
     "error_change": (None, -math.inf, math.inf),
     "error": (None, 0, math.inf),
     "log_seconds": (SECONDS, 0, math.inf),

@@ -8,6 +8,7 @@ from analysis.data.trials import Trials
 from analysis.records.context import Outcome
 from analysis.records.fitted import Record
 from analysis.stats.arms import Comparison, baseline_arm, comparison_of, primary_outcome
+from analysis.stats.before_and_after import BeforeAndAfter, before_and_after
 from analysis.stats.comparing.design import Design
 from analysis.stats.measures import Observed, observed_in
 from analysis.stats.planned import Confirmatory, confirmatory_of
@@ -29,6 +30,7 @@ class Findings(Record):
     trials: int
     left_out: dict[str, int] = {}  # rows of the file, by reason
     observed: Observed
+    before_and_after: BeforeAndAfter | None = None
     arms: list[Arm]
     comparison: Comparison | None = None
     confirmatory: Confirmatory | None = None
@@ -65,6 +67,7 @@ def _described(design: Design) -> dict[str, Any]:
     followed = dict.fromkeys([primary_outcome(design)[0], *FOLLOWED_OVER_TRIALS[design.trials.format]])
     return {
         "observed": arms[0].observed if len(arms) == 1 else observed_in(design.scores),
+        "before_and_after": before_and_after(design),
         "arms": arms,
         "trends": trends(design, followed, baseline_arm(design)),
         "data_hash": design.trials.digest,

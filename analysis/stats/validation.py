@@ -4,18 +4,13 @@ from typing import Literal
 
 from analysis.policies.kinds import Identity, Policy
 from analysis.records.context import Outcome, Scope, StudyContext
-from analysis.records.fitted import Gain, Record, Verdict
-from analysis.stats.arms import Comparison, in_quotes
+from analysis.records.fitted import Gain, PredictedEffects, Record, Verdict
+from analysis.stats.arms import Comparison
 from analysis.stats.intervals import ALPHA
 
 Finding = Literal["waiting", "confirmed", "not_confirmed", "harm"]
 
 GAINS = {"log-loss": "log_loss", "accuracy": "accuracy", "confidence": "confidence", "activation": "activation_rate"}
-FINDINGS: dict[Finding, str] = {
-    "confirmed": "The study confirmed a gain",
-    "not_confirmed": "The study did not confirm a gain",
-    "harm": "The study found harm",
-}
 
 
 class TestedPolicy(Record):
@@ -27,6 +22,7 @@ class TestedPolicy(Record):
     measured: Gain | None
     p_holm: float | None
     finding: Finding
+    predicted_effects: PredictedEffects | None = None  # null in the results of earlier releases
 
 
 class Validation(Record):
@@ -58,21 +54,6 @@ class Validation(Record):
     def recommended_policy(self) -> Policy:
         return self.tested[0].policy if self.verdict == "gain" else Identity()
 
-    @property
-    def headline(self) -> str:
-        main, outcome = self.tested[0], self.outcome.replace("-", " ")
-        if main.finding == "waiting":
-            return (
-                f"No verdict yet: {self.finished:,} of the planned {self.planned:,} people have finished. "
-                f"The predicted gain in {outcome} is {main.predicted}."
-            )
-        measured = f"Measured gain in {outcome} for {in_quotes(main.arm)}: {main.measured or 'too few trials to say'}"
-        resized = (
-            f"It was first planned for {self.first_planned:,} people." if self.planned != self.first_planned else ""
-        )
-        sentences = [f"{FINDINGS[main.finding]}. {measured}. Predicted: {main.predicted}.", self.limit, resized]
-        return " ".join(filter(None, sentences))
-
 
 def validation_of(context: StudyContext, comparison: Comparison | None) -> Validation | None:
     """None unless the study tests a recorded prediction. It needs no comparison before it has its planned size."""
@@ -90,7 +71,15 @@ def validation_of(context: StudyContext, comparison: Comparison | None) -> Valid
             finding = "confirmed" if measured.estimate > 0 else "harm"
         predicted, policy = getattr(prediction.gains, GAINS[outcome]), prediction.policy
         tested.append(
-            TestedPolicy(arm=arm, policy=policy, predicted=predicted, measured=measured, p_holm=p_holm, finding=finding)
+            TestedPolicy(
+                arm=arm,
+                policy=policy,
+                predicted=predicted,
+                measured=measured,
+                p_holm=p_holm,
+                finding=finding,
+                predicted_effects=prediction.effects,
+            )
         )
     counts = plan.model_dump(include={"reused_items", "planned", "first_planned", "finished"})
     return Validation(outcome=outcome, scope=context.primary_scope, tested=tested, **counts)

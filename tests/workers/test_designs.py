@@ -34,7 +34,9 @@ def test_a_study_of_conditions_is_described_compared_and_shown_alike_on_its_page
     for words in ("Advice: never.", "Stated source: an expert.", "Feedback: after each trial.", "from block to block"):
         assert words in report
     page = admin_client.get(reverse("lab:results", args=[study.slug]))
-    assert "within people with “alone”" in page.context["compared"] and page.context["compared"] in report
+    assert "within people with “alone”" in page.context["compared"] and all(
+        each in report for each in page.context["in_detail"]
+    )
     assert "right in final answers" in page.text and "right before advice" not in page.text
 
 

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from analysis.data.trials import Trials
 from analysis.policies.kinds import PRESETS, parse_policy
+from analysis.report.numbers import gain_in
 from analysis.settings import Settings
 from analysis.simulation import Items, Population, simulate_trials
 from studies.models import Item, Role, Study
@@ -157,7 +158,7 @@ def test_the_verdict_waits_for_the_planned_size_and_every_route_gives_the_same_o
     assert results["validation"]["tested"][0]["predicted"] == predicted.model_dump()
     for page in pages:
         assert "The study confirmed a gain" in page and "first planned for 800" in page
-        assert f"{results['gain']['estimate']:.4f}" in page and str(predicted) in page
+        assert f"{results['gain']['estimate']:+.4f}" in page and str(gain_in("log-loss", predicted)) in page
     [listed] = client_of(owner).get("/api/v1/studies/check/policies/").json()["results"]
     served = [results["recommended_policy"], listed["recommended_policy"], client.get(f"{files}policy.json").json()]
     assert [parse_policy(each) for each in served] == [tested] * 3

@@ -15,6 +15,7 @@ from analysis.stats import subgroups
 from studies.admin.page import FormPage, StudyPage
 from studies.services.data.trial_frames import TrialFrames
 from studies.services.design.editing import update_study
+from workers.admin.charts import charts
 from workers.admin.finding import finding
 from workers.admin.key_figures import arm_table, key_figures
 from workers.admin.settings_form import SettingsForm
@@ -61,7 +62,10 @@ class ResultsPage(FormPage):
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         latest = finding(self.study)
         jobs = self.page_of(self.study.jobs.all(), JOBS_PER_PAGE)
+        # A validation study's figures wait for its verdict, like its numbers.
+        is_final = not latest["is_validation"] or (latest["validation"] and latest["validation"].verdict)
         return super().get_context_data(
+            charts=latest["result"] and is_final and charts(latest["result"], has_policy=bool(latest["found"])),
             figures=latest["result"] and key_figures(latest["result"].summary),
             by_arm=latest["compared"] and arm_table(latest["result"].summary),
             fits_policy=self.fits_policy,

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
+from analysis.report.text.verdicts import policy_verdict
 from analysis.stats.power import Terms, plan_study
 from studies.admin.page import FormPage
 from studies.protocol.wording.money import units
@@ -97,6 +98,7 @@ class ValidationPage(FormPage):
         names = ["identity", "fitted", *self.plan_form.cleaned_data.get("extra_arms", [])]
         return super().get_context_data(
             found=self.optimisation.found,
+            verdict=policy_verdict(self.optimisation.found),
             plan_form=self.plan_form,
             plan=self.plan,
             out_of_date=why_out_of_date(self.optimisation.result),

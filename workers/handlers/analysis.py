@@ -13,7 +13,7 @@ from workers.handlers.base import Handler, RetryRule
 from workers.models import BehaviourModel, Optimisation, Result
 from workers.services.jobs import count_finishers
 from workers.services.plans import trials_without_exclusions
-from workers.services.reports import as_randomised, report_archive, study_context
+from workers.services.reports import as_randomised, report_archive, report_context
 
 NO_NEW_FIT = "A validation study only tests its policies. To fit a new one on its trials, pool it into another study."
 
@@ -41,7 +41,7 @@ class TrainHandler(Handler[Analysed]):
         # Read the marker before the trials, so that a change in between marks the result as out of date.
         marker = data_marker(study)
         claim.update(finishers=count_finishers(study))
-        context = study_context(study)
+        context = report_context(study)
         trials, everyone = load_trials(study), trials_without_exclusions(study, context)
 
         model = None

@@ -17,6 +17,7 @@ from studies.services.monitoring.exclusions import excluded_by_rule
 from studies.services.participation.places import dropped_out
 from workers.models import Result
 from workers.services.conditions import PRESENTATION_FIELDS, conditions_of, design_of
+from workers.services.fieldwork.account import fieldwork_of
 from workers.services.plans import frozen_plan
 from workers.services.validation import count_reused_items, validation_plan
 
@@ -46,6 +47,16 @@ def study_context(study: Study) -> StudyContext:
             "currency": study.currency,
         }
     )
+
+
+def report_context(study: Study) -> StudyContext:
+    """With all that the Methods need too, which takes longer to gather."""
+    pool = pool_of(study)
+    more = {
+        "fieldwork": list(filter(None, map(fieldwork_of, pool))),
+        "has_imported_trials": Participant.objects.filter(study__in=pool, is_imported=True).exists(),
+    }
+    return study_context(study).model_copy(update=more)
 
 
 def as_randomised(study: Study, settings: Settings) -> Settings:

@@ -6,17 +6,20 @@ import numpy as np
 import polars as pl
 
 from analysis.behaviour.fitting.policy_data import PolicyData
+from analysis.behaviour.fitting.replay import BETTER, MEASURES
 from analysis.behaviour.fitting.selection import Selection
 from analysis.behaviour.fitting.threads import side_by_side
-from analysis.behaviour.optimising.estimator import Estimator
+from analysis.behaviour.optimising.estimator import Estimator, Scored
 from analysis.behaviour.optimising.search import Sample, choose
 from analysis.behaviour.optimising.surface import Surface
 from analysis.behaviour.optimising.verdict import assess_fixed
+from analysis.data.scale import Floats
 from analysis.data.trials import Trials
 from analysis.errors import TooLittleData
 from analysis.policies.kinds import Policy
-from analysis.records.fitted import Evaluation, Transfer
+from analysis.records.fitted import Evaluation, Outcomes, PredictedEffects, Transfer
 from analysis.settings import Progress, Settings
+from analysis.stats import measures
 from analysis.stats.arms import groups
 
 MOST_TASKS = 6
@@ -24,7 +27,28 @@ MOST_TASKS = 6
 
 def evaluate(policy: Policy, estimator: Estimator) -> Evaluation:
     scored = estimator.score(estimator.fixed(policy))
-    return Evaluation(**dict(assess_fixed(estimator, scored)), policy=policy, gains=estimator.gains(scored))
+    return Evaluation(
+        **dict(assess_fixed(estimator, scored)), **dict(predicted_effects(scored, estimator)), policy=policy
+    )
+
+
+def predicted_effects(scored: Scored, estimator: Estimator) -> PredictedEffects:
+    outcomes = estimator.identity + BETTER * scored.by_trial
+    correct = measures.correct_confidence(estimator.trials["advice"], estimator.trials["label"])
+    right, wrong = correct > 0, correct < 0
+    return PredictedEffects(
+        outcomes=_outcomes(outcomes),
+        when_advice_right=_outcomes(outcomes[right]) if right.any() else None,
+        when_advice_wrong=_outcomes(outcomes[wrong]) if wrong.any() else None,
+        unchanged_when_advice_wrong=_outcomes(estimator.identity[wrong]) if wrong.any() else None,
+        gains=estimator.gains(scored),
+    )
+
+
+def _outcomes(by_trial: Floats) -> Outcomes:
+    # The corrections can carry the mean of a handful of trials just past what is possible.
+    possible = np.clip(by_trial.mean(axis=0), [0, 0, -1, 0, 0], [1, np.inf, 1, 1, 1])
+    return Outcomes.model_validate(dict(zip(MEASURES, possible, strict=True)))
 
 
 def transfers(data: PolicyData, settings: Settings, progress: Progress) -> list[Transfer]:

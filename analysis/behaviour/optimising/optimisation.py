@@ -4,17 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from analysis.behaviour.fitting.replay import BETTER, COLUMN, MEASURES
+from analysis.behaviour.fitting.replay import COLUMN, MEASURES
 from analysis.behaviour.optimising.estimator import Blocks, Estimator, Scored
+from analysis.behaviour.optimising.evaluation import predicted_effects
 from analysis.behaviour.optimising.search import choose
 from analysis.behaviour.optimising.variation import variation
 from analysis.behaviour.optimising.verdict import FittedPolicy, assess_fitted
-from analysis.data.scale import Floats
 from analysis.data.trials import Trials
 from analysis.policies.kinds import PRESETS, Identity, Policy
-from analysis.records.fitted import AccuracyShift, Band, Optimisation, Outcomes, Prediction, TradeOff
+from analysis.records.fitted import AccuracyShift, Band, Optimisation, Prediction, TradeOff
 from analysis.settings import Progress, part_of
-from analysis.stats import measures
 from analysis.stats.power import Forecast
 
 KINDS = ("sigmoid", "responsive", "aligned")
@@ -92,25 +91,14 @@ def _capped(blocks: Blocks, cap: float | None) -> Blocks:
 
 
 def _prediction(name: str, policy: Policy, scored: Scored, estimator: Estimator) -> Prediction:
-    trials, outcomes = estimator.trials, estimator.identity + BETTER * scored.by_trial
-    correct = measures.correct_confidence(trials["advice"], trials["label"])
-    right, wrong = (_outcomes(outcomes[rows]) if rows.any() else None for rows in (correct > 0, correct < 0))
+    trials = estimator.trials
     return Prediction(
+        **dict(predicted_effects(scored, estimator)),
         name=name,
         policy=policy,
-        outcomes=_outcomes(outcomes),
-        when_advice_right=right,
-        when_advice_wrong=wrong,
-        gains=estimator.gains(scored),
         distortion=_distortion(scored, trials),
         share_outside_data=estimator.explored.share_outside(policy.show(trials["advice"], trials["response_1"])),
     )
-
-
-def _outcomes(by_trial: Floats) -> Outcomes:
-    # The corrections can carry the mean of a handful of trials just past what is possible.
-    possible = np.clip(by_trial.mean(axis=0), [0, 0, -1, 0, 0], [1, np.inf, 1, 1, 1])
-    return Outcomes.model_validate(dict(zip(MEASURES, possible, strict=True)))
 
 
 def _distortion(scored: Scored, trials: Trials) -> float:

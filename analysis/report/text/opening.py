@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from analysis.report.numbers import GAP, OUTCOME_NAMES, PERCENT, counted, listed
+from analysis.report.numbers import GAP, OUTCOME_NAMES, PERCENT, counted, has_explained_gain, listed
 from analysis.report.sources import Group, Sources
 from analysis.report.text import policy_opening
 from analysis.report.text.comparison import MOST_NAMED, is_clear, other_outcomes, scale_name
+from analysis.report.text.harms import when_advice_was_wrong
 from analysis.report.text.planned import primary_headline, standing_of_plan
+from analysis.report.text.verdicts import validation_verdict
 from analysis.stats import measures
 from analysis.stats.arms import in_quotes
 from analysis.stats.comparing.records import Difference
@@ -16,7 +18,7 @@ from analysis.stats.intervals import ALPHA
 
 
 def opening(sources: Sources) -> dict[str, str]:
-    """Paragraphs by their headings."""
+    """Text by its heading, with a line for each paragraph."""
     if not len(sources.trials):
         return {"What happened": "Nobody has finished a trial yet.", "What to do next": "Collect some trials."}
     confirmatory = sources.findings.confirmatory
@@ -24,19 +26,18 @@ def opening(sources: Sources) -> dict[str, str]:
     plan = {"Was this planned?": standing} if standing else {}
     if validation := sources.validation:
         return {
-            "Did the policy help?": " ".join([validation.headline, *policy_opening.other_policies(validation)]),
+            "Did the policy help?": validation_verdict(validation, sources.findings),
             **plan,
             "What happened": _what_happened(sources),
             "What to do next": policy_opening.after_validation(sources, validation),
         }
-    comparison = sources.comparison
+    comparison, compared = sources.comparison, primary_headline(sources.findings)
     paragraphs = {
-        "Did the arms differ?": primary_headline(comparison, confirmatory)
-        or (" ".join(comparison.notes) if len(sources.arms) > 1 else ""),
+        "Did the arms differ?": compared or (" ".join(comparison.notes) if len(sources.arms) > 1 else ""),
         **plan,
-        "What else differed?": " ".join(filter(None, [other_outcomes(comparison), _scales(sources)])),
+        "What else differed?": " ".join(filter(None, [other_outcomes(sources.findings, comparison), _scales(sources)])),
         "What happened": _what_happened(sources),
-        "Would re-shaping the advice help?": _prediction(sources),
+        "Would re-shaping the advice help?": _prediction(sources, explain=not has_explained_gain(compared)),
         "What to do next": _next_step(sources),
     }
     return {heading: text for heading, text in paragraphs.items() if text}
@@ -68,6 +69,7 @@ def _what_happened(sources: Sources) -> str:
     if len(twice):
         start = "They" if len(twice) == len(trials) else f"On the {len(twice):,} with advice between two answers, they"
         sentences += _estimates(twice, start) if is_estimate else _answers(twice, start)
+        sentences += when_advice_was_wrong(sources.findings.before_and_after, is_estimate=is_estimate)
     if len(together):
         sentences.append(f"With advice from the start, {ended(together)}.")
     if len(alone):
@@ -134,11 +136,11 @@ def _estimates(group: Group, start: str) -> list[str]:
     ]
 
 
-def _prediction(sources: Sources) -> str:
+def _prediction(sources: Sources, *, explain: bool) -> str:
     if sources.suited is None:
         return sources.analysis.not_trained or ""
     used = sources.suited.description if sources.analysis.optimisation else ""
-    return f"{policy_opening.prediction(sources)} {used}".strip()
+    return f"{policy_opening.prediction(sources, explain=explain)} {used}".strip()
 
 
 def _next_step(sources: Sources) -> str:

@@ -1,41 +1,42 @@
 """What a frozen plan's analysis found, in sentences. The report and the admin's pages both lead with these."""
 
 from analysis.records.context import Scope
-from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed
-from analysis.report.text.comparison import MOST_NAMED, _figures, _finding, headline, is_clear
+from analysis.report.numbers import OUTCOME_NAMES, SCOPES, capitalised, counted, listed
+from analysis.report.text.comparison import MOST_NAMED, Claim, headline, how_it_did, is_clear, paragraphs
+from analysis.report.text.pairings import planned_pairing
 from analysis.stats.arms import Comparison, in_quotes
+from analysis.stats.findings import Findings
 from analysis.stats.intervals import ALPHA
 from analysis.stats.planned import Confirmatory, PlannedEffect
 
 
-def primary_headline(comparison: Comparison, confirmatory: Confirmatory | None) -> str:
+def primary_headline(findings: Findings) -> str:
     """What the planned contrasts found or, without a plan, the comparison of arms."""
-    if confirmatory is None or confirmatory.is_the_comparison:
-        return headline(comparison)
+    comparison, confirmatory = findings.comparison, findings.confirmatory
+    if comparison is None or confirmatory is None or confirmatory.is_the_comparison:
+        return headline(findings)
     if not confirmatory.effects:
         return "No planned contrast could be tested, so any comparison of the arms is exploratory."
     effects, outcome = confirmatory.effects, OUTCOME_NAMES[comparison.primary_outcome]
     told = effects if len(effects) <= MOST_NAMED else [each for each in effects if is_clear(comparison, each)]
-    sentences = [
+    sentences: list[str | Claim] = [
         f"The plan tests {counted(len(effects), 'contrast')} in {outcome}, for new people on "
         f"{SCOPES[comparison.primary_scope]}.",
-        *(_contrast(comparison, each) for each in told[:MOST_NAMED]),
+        *(_contrast(findings, comparison, each) for each in told[:MOST_NAMED]),
     ]
     if len(told) > MOST_NAMED:
         sentences.append(f"{counted(len(told) - MOST_NAMED, 'further contrast')} showed a clear difference too.")
     elif len(told) < len(effects):
         sentences.append(f"No {'other ' if told else ''}contrast showed a clear difference.")
-    return " ".join(sentences)
+    return paragraphs(comparison, sentences)
 
 
-def _contrast(comparison: Comparison, effect: PlannedEffect) -> str:
+def _contrast(findings: Findings, comparison: Comparison, effect: PlannedEffect) -> Claim:
     clear = is_clear(comparison, effect)
     if not effect.subject:
-        found = f"There was {'an' if clear else 'no clear'} interaction in {in_quotes(effect.name)}"
-    else:
-        subject = effect.subject[:1].upper() + effect.subject[1:]
-        found = f"{subject} {_finding(comparison, effect)} {'than' if clear else 'from'} {effect.reference}"
-    return f"{found} {_figures(comparison, effect)}"
+        return Claim(f"There was {'an' if clear else 'no clear'} interaction in {in_quotes(effect.name)}", effect)
+    found = f"{effect.subject} {how_it_did(comparison, effect)} {'than' if clear else 'from'} {effect.reference}"
+    return Claim(capitalised(found), effect, planned_pairing(findings, effect))
 
 
 def standing_of_plan(confirmatory: Confirmatory | None, scope: Scope) -> str:

@@ -2,42 +2,26 @@
 
 from analysis.data.scale import probability
 from analysis.records.fitted import Optimisation
-from analysis.report.numbers import CHANGE_IN, OUTCOME_NAMES, PERCENT, gain_in
+from analysis.report.numbers import PERCENT
 from analysis.report.policy_tables import TRUE_70
 from analysis.report.sources import Sources
-from analysis.stats.arms import in_quotes
+from analysis.report.text.verdicts import policy_verdict
 from analysis.stats.power import Terms, plan_study
-from analysis.stats.validation import FINDINGS, Validation
+from analysis.stats.validation import Validation
 
 
-def prediction(sources: Sources) -> str:
+def prediction(sources: Sources, *, explain: bool) -> str:
     found = sources.analysis.optimisation
     if found is None:
         return f"We cannot say, because no model was trained. {sources.analysis.not_trained or ''}".strip()
-    unit, policy = CHANGE_IN[found.objective], found.fitted_policy
-    gain = gain_in(found.objective, found.gain)
+    policy, verdict = found.fitted_policy, policy_verdict(found, explain=explain)
     if found.verdict == "no_evidence":
-        whom = f" for {found.scope}" if found.these_people_only else ""
-        return (
-            f"There is no evidence that it would{whom}. The best {policy.kind} policy has a predicted gain in "
-            f"{OUTCOME_NAMES[found.objective]} of {gain}, which is not clearly more than "
-            f"{unit(found.min_gain)}, the smallest gain worth any distortion."
-        )
+        return f"{verdict} Those figures are for the best {policy.kind} policy."
     shown = PERCENT(float(probability(policy.show(TRUE_70, 0.0))))
     whom = " to an undecided person" if policy.needs_first_answer else ""
-    if found.gain.estimate > 0:
-        predicted = f"its predicted gain in {OUTCOME_NAMES[found.objective]} is {gain}"
-    else:
-        predicted = f"it is not predicted to help: its gain in {OUTCOME_NAMES[found.objective]} is {gain}"
-    effect = f"The fitted {policy.kind} policy shows a true 70% as {shown}{whom}. For {found.scope}, {predicted}."
-    if found.verdict == "gain":
-        return f"A model of these people predicts that it would. {effect} That gain has not been measured."
-    here = (
-        f" On these items alone, the figure is {gain_in(found.objective, each)}."
-        if (each := found.gain_on_these_items)
-        else ""
+    return (
+        f"{verdict}\nThe fitted {policy.kind} policy shows a true 70% as {shown}{whom}. Its gain has not been measured."
     )
-    return f"It is promising, but unproven. {effect}{here} {found.doubts}"
 
 
 def next_step(sources: Sources) -> str:
@@ -58,14 +42,6 @@ def _looking_further(found: Optimisation) -> str:
     if found.gain.high > found.min_gain:
         return "The interval leaves room for a gain, and more items and people would narrow it."
     return "The interval leaves no room for a worthwhile gain, so more data is unlikely to change that."
-
-
-def other_policies(validation: Validation) -> list[str]:
-    return [
-        f"{FINDINGS[each.finding]} for {in_quotes(each.arm)}: it measured {each.measured}."
-        for each in validation.tested[1:]
-        if each.measured
-    ]
 
 
 def after_validation(sources: Sources, validation: Validation) -> str:

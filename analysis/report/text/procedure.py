@@ -19,7 +19,7 @@ DISPLAYS = {
 def condition(sources: Sources, arm: Group) -> str:
     """The study's own description, or else what the trials show. Either way, how the advice was altered."""
     stated = sources.context.conditions.get(arm.arm or "")
-    sentences = [stated.description] if stated and stated.description else [_course(arm), _display(arm)]
+    sentences = [stated.description] if stated and stated.description else [course(arm), _display(arm)]
     return " ".join(filter(None, [*sentences, _alteration(arm)]))
 
 
@@ -27,7 +27,7 @@ def _values(arm: Group, column: str) -> list[str]:
     return arm.design.trials.table[column].gather(arm.rows).unique().sort().to_list()
 
 
-def _course(arm: Group) -> str:
+def course(arm: Group) -> str:
     seen = arm.scores["advice_rate"] == 1
     first = arm.design.trials.table[arm.design.trials.roles.first].is_not_null().gather(arm.rows).to_numpy()
     asked = ~np.isnan(arm.scores["request_rate"])

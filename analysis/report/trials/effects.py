@@ -186,7 +186,8 @@ def primary_outcome(sources: Sources) -> Figure | None:
         add_legend(drawing)
     shown = f" The first {MOST_ARMS_DRAWN} arms are shown." if len(sources.arms) > MOST_ARMS_DRAWN + 1 else ""
     baseline = in_quotes(effects[0].baseline_arm or "")
-    note = f"Against {baseline}, with 95% intervals for new people on {SCOPES[scope]}. {reading(sources)}{shown}"
+    note = f"Against {baseline}, with 95% intervals for new people on {SCOPES[scope]}.{gain_note([outcome])} "
+    note += reading(sources) + shown
     return Figure("The primary outcome in each arm", note, drawing)
 
 

@@ -30,14 +30,20 @@ BEFORE_AND_AFTER = {
     | {"confidence_before": "Confidence before", "confidence_after": "Confidence after"}
     | LOG_LOSS,
     "choice": ACCURACY | {"advice_accuracy": "Accuracy of advice"} | LOG_LOSS,
-    "estimate": ERRORS | {"activation_rate": "Changed the estimate", "weight_of_advice": "Weight of advice"},
+    "estimate": ERRORS
+    | {
+        "activation_rate": "Changed the estimate",
+        "weight_of_advice": "Weight of advice",
+        "weight_of_worse_advice": "Weight of worse advice",
+    },
 }
 NOTES = {
     "slider": "Activation is the share of trials in which the answer moved. Confidence is in the right answer, from "
     "\N{MINUS SIGN}1 to 1. Lower log loss is better. After the paper's Table 6.",
     "choice": "Accuracy is the share of right choices.",
     "estimate": "Robust error is the mean absolute error, with the largest 5% of all errors capped so that no wild "
-    "estimate decides it. Lower is better. Weight of advice is how much of the way to it people moved, from 0 to 1.",
+    "estimate decides it. Lower is better. Weight of advice is how much of the way to it people moved, from 0 to 1. "
+    "Worse advice was further from the truth than the first estimate.",
 }
 
 

@@ -31,6 +31,7 @@ OUTCOMES: dict[Outcome, Measure] = {
     "switch-rate": Measure("switch rate", "switch_rate", first="sureness_before", both="agreement_with_own_advice"),
     "agreement": Measure("agreement", "agreement_rate", both="agreement_with_own_advice"),
     "weight-of-advice": Measure("weight of advice", "weight_of_advice", first="sureness_before"),
+    "weight-of-worse-advice": Measure("weight of worse advice", "weight_of_worse_advice", -1),
     "over-reliance": Measure("over-reliance", "over_reliance", -1, both="agreement_with_own_advice"),
     "under-reliance": Measure("under-reliance", "under_reliance", -1, both="agreement_with_own_advice"),
     "time": Measure("time taken", "log_seconds"),

@@ -61,3 +61,7 @@ class EstimateScores(Scores):
     def weight_of_advice(self) -> Floats:
         shown = only(self.column("advice_estimate"), self.advice_rate() == 1)
         return answers.weight_of_advice(self.column("estimate_1"), shown, self.column("estimate_2"))
+
+    def weight_of_worse_advice(self) -> Floats:
+        """What over-reliance is to choices, since advice on an estimate is never simply wrong."""
+        return only(self.weight_of_advice(), self.advice_error() > self.error_before())

@@ -48,6 +48,7 @@ class Observed(BaseModel):
     agreement_before: float | None = None
     agreement_rate: float | None = None
     weight_of_advice: float | None = None
+    weight_of_worse_advice: float | None = None
     over_reliance: float | None = None
     under_reliance: float | None = None
     rair: float | None = None

@@ -5,6 +5,7 @@ import pytest
 from analysis.data.trials import DRAW_SCHEMA, Trials
 from analysis.policies.kinds import Identity
 from analysis.records.fitted import Optimisation
+from analysis.report.text.verdicts import policy_verdict
 from analysis.settings import Settings
 from analysis.simulation import Items, Population, simulate_trials
 from analysis.stats import measures
@@ -29,7 +30,7 @@ def test_a_real_gain_is_found_and_recommended(result):
     assert result.verdict == "gain"
     assert result.recommended_policy == result.fitted_policy
     assert result.min_gain < result.gain.low < result.gain.estimate < result.gain.high
-    assert result.headline.startswith("Re-shaping the advice is predicted to help")
+    assert policy_verdict(result).startswith("Re-shaping the advice is predicted to help")
     assert Optimisation.model_validate_json(result.model_dump_json()) == result
 
 
@@ -114,7 +115,7 @@ def test_without_a_word_that_confidence_was_randomised_the_same_trials_are_only_
     result = optimised(Trials.of(TRIALS.table.drop(DRAW_SCHEMA)))
     assert (result.verdict, result.evidence.unchecked) == ("promising", ["randomisation"])
     assert result.recommended_policy == Identity() != result.fitted_policy
-    assert "An exploring study would settle that" in result.headline
+    assert "An exploring study would settle that" in policy_verdict(result)
 
 
 def test_noise_from_trial_to_trial_leaves_adaptation_unchecked():

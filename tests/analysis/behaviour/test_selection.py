@@ -8,8 +8,9 @@ from analysis.data.trials import Trials
 from analysis.errors import TooLittleData
 from analysis.pipeline import analyse
 from analysis.policies.kinds import Identity
+from analysis.report.methods.model import model_and_policy
 from analysis.report.policy_tables import predicted_gains
-from analysis.report.text.model_methods import model_and_policy
+from analysis.report.text.verdicts import policy_verdict
 from analysis.settings import Settings, quietly
 from analysis.simulation import Population, simulate_trials
 from benchmarks import few_people
@@ -54,7 +55,7 @@ def test_eight_analysts_get_a_model_that_knows_their_habits_and_a_verdict_about_
     assert (found.verdict, found.evidence.unchecked) == ("promising", ["people", "randomisation"])
     assert found.recommended_policy == Identity() != found.fitted_policy
     methods = model_and_policy(training, found, Settings())
-    for words in (found.headline, predicted_gains(found).note, methods):
+    for words in (policy_verdict(found), predicted_gains(found).note, methods):
         assert "for these 8 people only" in words and "new people" not in words
 
 

@@ -65,7 +65,7 @@ def test_the_plan_allows_for_the_studys_own_dropout(trained, context):
 @pytest.mark.parametrize(("high", "words"), [(0.01, "leaves room"), (0.0005, "leaves no room")])
 def test_no_evidence_keeps_the_advice_as_it_is(trained, high, words):
     text = said(predicting(trained, 0, -0.01, high))
-    assert "no evidence" in text and "Keep showing the advice as it is" in text and words in text
+    assert "No evidence" in text and "Keep showing the advice as it is" in text and words in text
 
 
 def test_only_randomised_arms_are_read_as_cause_and_effect():

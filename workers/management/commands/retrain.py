@@ -3,9 +3,11 @@ from typing import Any
 
 from analysis.cli.options import add_settings_options, settings_from
 from analysis.errors import InputError
-from analysis.stats.validation import Validation
+from analysis.report.numbers import has_explained_gain
+from analysis.report.text.planned import primary_headline
+from analysis.report.text.verdicts import policy_verdict
 from studies.management import base
-from workers.admin.finding import compared
+from workers.admin.finding import findings_in, measured_verdict
 from workers.services.jobs import queue_job, study_settings
 from workers.services.waiting import wait_for_result
 
@@ -24,13 +26,14 @@ class Command(base.Command):
         self.stdout.write(f"Queued {job}.")
         if wait:
             result = wait_for_result(job)
-            if validation := result.summary["validation"]:
-                self.stdout.write(Validation.model_validate(validation).headline)
+            if result.summary["validation"]:
+                self.stdout.write(measured_verdict(result))
                 return
-            if comparison := compared(result):
+            findings = findings_in(result)
+            if comparison := primary_headline(findings) if findings else "":
                 self.stdout.write(comparison)
             if result.optimisation:
-                self.stdout.write(result.optimisation.found.headline)
+                self.stdout.write(policy_verdict(result.optimisation.found, explain=not has_explained_gain(comparison)))
             elif result.summary["trials"] and not result.summary["modelled_trials"]:
                 # The design has no trials of the kind that a model takes, which is no failure.
                 self.stdout.write(result.summary["not_trained"])

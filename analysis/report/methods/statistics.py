@@ -1,10 +1,8 @@
-"""The methods section of a manuscript, filled in from the run."""
+"""What was measured, and how it was tested."""
 
-from analysis.data.trials import Trials
+from analysis.report.methods.section import Section
 from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed, unit_for
 from analysis.report.sources import Sources
-from analysis.report.text.model_methods import model_and_policy
-from analysis.report.text.procedure import condition
 from analysis.stats.arms import Comparison, in_quotes
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.people import MOST_PEOPLE_SHUFFLED
@@ -12,8 +10,6 @@ from analysis.stats.comparing.permutation import PERMUTATIONS
 from analysis.stats.measures import PROBABILITY_LIMITS
 from analysis.stats.measures.estimate import CAPPED_AT
 
-PAPER = "Vodrahalli, Gerstenberg and Zou (NeurIPS 2022)"
-MOST_ARMS_DESCRIBED = 24
 VARIED = {
     "between": "between participants",
     "by_block": "within participants, by block",
@@ -26,61 +22,32 @@ DEFINITIONS = {
     "advice, and under-reliance was the lack of it with right advice.",
     "weight_of_advice": "Weight of advice was the change of answer over the distance from the first answer to the "
     "shown advice, clipped to between 0 and 1, on trials where those differed.",
+    "weight_of_worse_advice": "Weight of worse advice was the same, on trials where the advice was further from the "
+    "truth than the first estimate.",
     "log_seconds": "Time taken was the sum over a trial's answers, and was analysed as its logarithm.",
 }
 
 
-def methods(sources: Sources) -> list[str]:
-    analysis = sources.analysis
-    paragraphs = [_procedure(sources), _measures(sources), _comparison(sources), _further(sources)]
-    if analysis.training and analysis.optimisation and sources.suited:
-        model = model_and_policy(analysis.training, analysis.optimisation, analysis.settings)
-        paragraphs.append(f"The model and the policy follow {PAPER}. {sources.suited.description} {model}")
-    versions = listed([f"{name} {number}" for name, number in analysis.versions.items() if name != "weights"])
-    paragraphs.append(f"The analysis used seed {analysis.settings.seed}, with {versions}.")
-    return [" ".join(paragraph.split()) for paragraph in paragraphs if paragraph.strip()]
+def measures(sources: Sources) -> Section:
+    return Section("Measures", [_measures(sources)])
 
 
-def _procedure(sources: Sources) -> str:
-    trials, arms = sources.trials, sources.arms
-    people = counted(trials.participants, "simulated participant" if sources.context.simulated else "participant")
+def tests(sources: Sources) -> Section:
+    return Section("Statistical analysis", [_plan(sources), _comparison(sources), _further(sources)])
+
+
+def _plan(sources: Sources) -> str:
+    if (confirmatory := sources.findings.confirmatory) is None:
+        return ""
+    plan, departures = confirmatory.plan, confirmatory.departures
+    names = listed([in_quotes(each.name) for each in plan.contrasts])
     sentences = [
-        f"We analysed {counted(len(trials), 'trial')} by {people}, in {counted(len(arms), 'arm')} and "
-        f"{counted(len(sources.tasks), 'task')}.",
-        _items(trials),
-        _answers(sources),
-        sources.context.design,
+        f"The analysis plan was frozen on {plan.frozen_on.day} {plan.frozen_on:%B %Y}, before anyone took part.",
+        f"It named {counted(len(plan.contrasts), 'contrast')} in the primary outcome: {names}." if names else "",
+        "All other analyses were exploratory." if names else "",
+        f"We departed from it as follows. {' '.join(departures)}" if departures else "We did not depart from it.",
     ]
-    alike: dict[str, list[str]] = {}
-    for arm in arms[:MOST_ARMS_DESCRIBED]:
-        alike.setdefault(condition(sources, arm), []).append(in_quotes(arm.name))
-    for words, names in alike.items():
-        sentences.append(words if len(alike) == 1 else f"In {listed(names)}: {words}")
     return " ".join(sentences)
-
-
-def _items(trials: Trials) -> str:
-    if trials.items_are_named:
-        return f"The data held {counted(trials.items, 'item')}."
-    mark = "equal advice" if trials.format == "slider" else "the same right answer"
-    return (
-        f"Where the data named no item, trials with {mark} in a task were taken for one item, which gave "
-        f"{counted(trials.items, 'item')}."
-    )
-
-
-def _answers(sources: Sources) -> str:
-    match sources.trials.format:
-        case "slider":
-            return "Answers were held on a scale from \N{MINUS SIGN}1 (sure of one option) to 1 (sure of the other)."
-        case "estimate":
-            return "Answers were numeric estimates."
-    counts = sources.trials.table["options"].drop_nulls().unique().sort()
-    among = (
-        "" if counts.is_empty() else f" among {' to '.join(map(str, dict.fromkeys([counts[0], counts[-1]])))} options"
-    )
-    confident = sources.everyone.scores.holds("confidence_2")
-    return f"Answers were choices{among}, {'with a' if confident else 'with no'} confidence."
 
 
 def _measures(sources: Sources) -> str:
@@ -111,6 +78,8 @@ def _measures(sources: Sources) -> str:
         sentences.append(
             "Where no advice was shown, agreement and reliance were with the AI's unseen advice, if known."
         )
+    if scores.defines("log_loss_after"):
+        sentences.append("A difference in log loss is reported as a gain, which is a fall, so that positive is better.")
     if sources.everyone.is_altered:
         sentences.append("People were compared with the advice as shown.")
     return " ".join(sentences) + (
@@ -168,7 +137,7 @@ def _comparison(sources: Sources) -> str:
     return " ".join(sentences) + (
         f" Tests were two-sided, and p-values were corrected {family} by Holm's method, within each outcome. The "
         f"primary outcome was {OUTCOME_NAMES[comparison.primary_outcome]}, on {SCOPES[comparison.primary_scope]}. "
-        "The others were secondary."
+        f"The others were {'exploratory' if sources.context.plan else 'secondary'}."
     )
 
 
