@@ -58,7 +58,13 @@ def test_the_context_or_else_a_name_chooses_the_baseline():
 
 def test_a_task_that_only_one_arm_took_is_left_out():
     shared = arm("baseline", task="art"), arm("b", seed=1, task="art")
-    assert compare(*shared, arm("baseline", "paper", seed=2, task="cities")).effects == compare(*shared).effects
+    beside = compare(*shared, arm("baseline", "paper", seed=2, task="cities"))
+    for found, alone in zip(beside.effects, compare(*shared).effects, strict=True):
+        # The other task's items add zeros to a sum, which can move its last digit.
+        assert found.on_these_items == alone.on_these_items
+        assert found.model_dump(exclude={"on_these_items", "adjusted_for"}) == pytest.approx(
+            alone.model_dump(exclude={"on_these_items", "adjusted_for"}), abs=1e-12
+        )
 
 
 def test_swapping_the_options_changes_no_effect():
