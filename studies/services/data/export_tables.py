@@ -13,13 +13,15 @@ from studies.models import Participant, Study, Trial
 from studies.services.data import codebook
 from studies.services.data.codebook import DEMOGRAPHICS, PARTICIPANT, Column, allowed
 from studies.services.data.design_tables import design_columns, design_tables
+from studies.services.data.shared_traits import SharedTraits
 from studies.services.data.trial_frames import TrialFrames, read_frame
-from studies.services.monitoring.exclusions import excluded_by_rule
+from studies.services.monitoring.exclusions import analysed_people, excluded_by_rule
 
 TRIALS_AT_A_TIME = 10_000
 PEOPLE_AT_A_TIME = 500
 # The column has another name, so that the table of excluded trials cannot be analysed by mistake.
 EXCLUDED = PARTICIPANT._replace(name="excluded_participant", meaning="An excluded person's pseudonym.")
+WITH_TRAITS = ("trials", "participants", "excluded_trials")
 
 Part = tuple[str, pl.DataFrame]
 
@@ -41,14 +43,31 @@ class Export:
     trials: QuerySet[Trial]
     restricted: bool = False
     fresh_ids: bool = False
+    # The restricted export always has them.
+    exact_demographics: bool = False
 
     @cached_property
     def frames(self) -> TrialFrames:
         return TrialFrames(self.study)
 
     @cached_property
+    def traits(self) -> SharedTraits:
+        has_trials = Exists(exported_trials(self.study).filter(participant=OuterRef("pk")))
+        return SharedTraits(self.frames, analysed_people(self.study).filter(has_trials))
+
+    @property
+    def coarsens(self) -> bool:
+        return not (self.restricted or self.exact_demographics)
+
+    @cached_property
     def tables(self) -> dict[str, list[Column]]:
         """The columns of each table. Nothing else can reach an export, and the codebook is written from this."""
+        tables = self._exact_tables()
+        if self.coarsens:
+            tables |= {name: list(map(self.traits.described, tables[name])) for name in WITH_TRAITS if name in tables}
+        return tables
+
+    def _exact_tables(self) -> dict[str, list[Column]]:
         frames, restricted = self.frames, self.restricted
         trials = frames.table_columns(restricted)
         tables = {
@@ -117,6 +136,7 @@ class Export:
                 }
                 people = people.filter(~excluded)
         for name, frame in (rows | {"participants": people}).items():
+            frame = self.traits.applied_to(frame) if self.coarsens and name in WITH_TRAITS else frame
             frame = frame.select(column.name for column in self.tables[name])
             yield name, frame.with_columns(pl.col(codebook.TIME).dt.to_string("%Y-%m-%dT%H:%M:%S%.3fZ"))
 
@@ -125,7 +145,8 @@ class Export:
 
         def read(trials: QuerySet[Trial]) -> pl.DataFrame:
             stored = frames.stored_columns(self.restricted)
-            return frames.read(trials.filter(participant__in=keys), stored, people).sort("task", "position")
+            # In the order that the analysis reads them, which tells it the order of a person's tasks.
+            return frames.read(trials.filter(participant__in=keys).order_by("pk"), stored, people)
 
         rows = {"trials": frames.with_ratings(read(self.trials), people)}
         if "answers" in self.tables:

@@ -1,5 +1,6 @@
 """Store trials that were collected elsewhere. An import is all or nothing, and repeating it adds nothing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
@@ -11,6 +12,7 @@ from django.db.models import F, OuterRef, Subquery
 
 from analysis.data.formats import Format
 from analysis.data.interpretation import interpreted
+from analysis.data.names import plain
 from analysis.data.trials import Trials
 from analysis.errors import InputError
 from studies.models import Arm, Demographics, LeftOutRows, Participant, Study, Trial
@@ -19,6 +21,7 @@ from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.changes import lock_study
 from studies.services.data import staging
+from studies.services.data.codebook import TRIAL_COLUMNS, allowed
 from studies.services.data.importing.other_columns import record_columns
 from studies.services.data.importing.plan import ImportPlan, known_people, named_people, plan_import
 from studies.services.data.importing.rows import Turn, store_people, store_trial_rows
@@ -187,13 +190,23 @@ def _count_left_out(study: Study, plan: ImportPlan) -> None:
         if plan.repeated == stored:
             counts.clear()
             study.left_out_rows.all().delete()
-    counts.update({reason[:REASON_LENGTH].replace("\x00", ""): rows for reason, rows in plan.left_out.items()})
+    for reason, rows in plan.left_out.items():
+        counts[_without_private_value(study, reason)[:REASON_LENGTH].replace("\x00", "")] += rows
     LeftOutRows.objects.bulk_create(
         (LeftOutRows(study=study, reason=reason, rows=rows) for reason, rows in counts.items()),
         update_conflicts=True,
         unique_fields=["study", "reason"],
         update_fields=["rows"],
     )
+
+
+def _without_private_value(study: Study, reason: str) -> str:
+    """The report prints the reasons, and a condition such as `worker!=A1B2` names a person."""
+    if not (condition := re.match(r"did not meet ([^<>]+?)(?:!=|==|=)(?=.)", reason, re.DOTALL)):
+        return reason
+    shareable = study.imported_columns.filter(is_shareable=True).values_list("name", flat=True)
+    public = [*shareable, *(column.name for column in allowed(TRIAL_COLUMNS, restricted=False))]
+    return reason if plain(condition[1]) in map(plain, public) else f"{condition[0]}(a value that is not shown)"
 
 
 def _finish(study: Study, plan: ImportPlan, given: Trials, user: Visitor | None) -> int:

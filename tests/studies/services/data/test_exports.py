@@ -56,20 +56,21 @@ def test_an_exported_trial_table_gives_the_same_measures(study, download, format
     file = download(format, contents)
     trials = read_trials(file if format == "xlsx" else unzipped(file)["trials"], f"trials.{format}")
     stored = load_trials(study)
-    assert (trials.participants, len(trials), trials["age"].sum()) == (29, 116, stored["age"].sum())
+    assert (trials.participants, len(trials), trials["ai_belief"].sum()) == (29, 116, stored["ai_belief"].sum())
+    assert (set(trials.table["age"]) == set(stored.table["age"])) == (contents == "restricted")
     assert dict(observed(trials, Settings())) == pytest.approx(dict(observed(stored, Settings())), abs=1e-12)
 
 
 def test_fresh_ids_join_the_tables_and_follow_no_order_of_arrival(study, download, monkeypatch):
     monkeypatch.setattr(export_tables, "TRIALS_AT_A_TIME", 8)
-    for age in range(20, 60):
-        Demographics.objects.create(participant=make_participant(study, trials=4), age=age)
+    for arrival in range(40):
+        Demographics.objects.create(participant=make_participant(study, trials=4), ai_belief=arrival / 100)
     first, second = tables(download()), tables(download())
     people = first["participants"]
-    assert first["trials"].join(people, on=["participant", "age"]).height == 160
+    assert first["trials"].join(people, on=["participant", "ai_belief"]).height == 160
     assert set(people["participant"]).isdisjoint(second["participants"]["participant"])
-    for ages in (people["age"], people.sort("participant")["age"], first["trials"]["age"]):
-        assert abs(pl.select(pl.corr(ages.cast(float), pl.int_range(len(ages)))).item()) < 0.85
+    for table in (people, people.sort("participant"), first["trials"]):
+        assert abs(table.select(pl.corr(pl.col("ai_belief").cast(float), pl.int_range(pl.len()))).item()) < 0.85
 
 
 def test_the_codebook_describes_exactly_the_columns_even_with_no_data(download):
