@@ -23,6 +23,7 @@ On studies:
   retrain          Queue training and optimisation
   export_study     Write a study's design and stimuli to one file
   import_study     Make a draft study from such a file
+  deposit          Write a study's public package, for OSF or Zenodo
   bots             Have simulated people take a study
 
 Running a site:

@@ -2,7 +2,7 @@
 
 from studies.admin import bonuses, export, people, prolific, recruiter, size, study_pages, team
 from studies.admin.design import answer_format, arms, items, procedure
-from workers.admin import home, monitor, preregistration, results_page, validation
+from workers.admin import deposit, home, monitor, preregistration, results_page, validation
 
 app_name = "lab"
 urlpatterns = [
@@ -46,6 +46,7 @@ urlpatterns = [
     results_page.ResultFile.at("results/jobs/<int:pk>/<name>", "result_file"),
     validation.ValidationPage.at("results/validate/<int:pk>/", "validate"),
     export.ExportPage.at("export/", "export"),
+    deposit.DepositPage.at("deposit/", "deposit"),
     team.TeamPage.at("team/", "team"),
     team.LogPage.at("log/", "log"),
 ]

@@ -26,7 +26,7 @@ GROUPS = {
         "recruiter": "Recruiter",
         "bonuses": "Bonuses",
     },
-    "Results": {"results": "Analysis", "export": "Export"},
+    "Results": {"results": "Analysis", "export": "Export", "deposit": "Deposit"},
     "Team": {"team": "Members", "log": "Log"},
 }
 

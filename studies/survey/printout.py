@@ -1,6 +1,10 @@
 """Everything that participants will see, on one page, from the survey's own templates."""
 
 from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
+
+from django.contrib.staticfiles import finders
 
 from studies.models import Study
 from studies.models.participant import State
@@ -10,6 +14,7 @@ from studies.protocol.disclosures import Exposure
 from studies.protocol.sequence import pages_of
 from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import whole_exposure
+from studies.protocol.steps.trials import TrialBlock
 from studies.protocol.wording.language import ENGLISH, speaking
 from studies.services.participation.storage.design_cache import design_of
 from studies.survey.endings import Ending, last_screen, message_screen, messages, no_entry_screen
@@ -23,20 +28,31 @@ Sheets = Iterator[tuple[str, Screen]]
 
 def render_printout(study: Study) -> str:
     """A whole HTML document."""
+    return _rendered(design_of(study), every_item=True, styles="")
+
+
+def render_portable_printout(design: Design, *, every_item: bool) -> str:
+    """One that carries its own styles. Without `every_item`, a block shows only its example trials."""
+    styles = Path(cast(str, finders.find("survey/survey.css"))).read_text(encoding="utf-8")
+    return _rendered(design, every_item=every_item, styles=styles)
+
+
+def _rendered(design: Design, *, every_item: bool, styles: str) -> str:
+    study = design.study
     form = {"asks_id": study.recruitment == Recruitment.PROLIFIC, "ticket": "", "back": ""}
     with speaking(study.language):
         sheets = [
             render_screen(screen, "sheet", form | {"caption": caption})
-            for caption, screen in _screens(design_of(study))
+            for caption, screen in _screens(design, every_item)
         ]
-    return template("printout", ENGLISH).render(study=study, sheets=sheets)
+    return template("printout", ENGLISH).render(study=study, sheets=sheets, styles=styles)
 
 
-def _screens(design: Design) -> Sheets:
+def _screens(design: Design, every_item: bool) -> Sheets:
     yield "Entry", welcome_screen(design)
     yield "Entry, in a browser where the study was started before", resume_screen("")
     for page in pages_of(design.study):
-        yield from page.printed(design)
+        yield from page.examples(design) if isinstance(page, TrialBlock) and not every_item else page.printed(design)
     yield "Withdrawal, offered on every page up to the last trial", withdrawal_screen(keeps_pay=False)
     yield "Withdrawal, offered on every page after the trials", withdrawal_screen(keeps_pay=True)
     yield from _endings(design)

@@ -1,4 +1,4 @@
-"""The whole loop, from bots on the baseline study to the validation report, run from a built wheel."""
+"""The whole loop, from bots on the baseline study to the validation report and the deposits, run from a built wheel."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+from tests.support.deposits import AGREES, run_python, run_r, unpacked
 from tests.support.processes import Process, environment, free_port
 
 pytestmark = [pytest.mark.slow, pytest.mark.browser]
@@ -38,6 +39,13 @@ def test_the_demo_runs_the_whole_loop_and_a_second_run_changes_nothing(installed
     assert password in again
     assert "taking" not in again
     token = run("drf_create_token", "demo").split()[2]
+
+    for slug in ("demo", "demo-validation"):
+        run("deposit", slug, f"{slug}.zip")
+        folder = unpacked((tmp_path / f"{slug}.zip").read_bytes(), tmp_path / slug)
+        readme = (folder / "README.md").read_text()
+        assert "Everyone in this data is simulated" in readme and "The verdict is `gain`" in readme
+        assert all(AGREES in printed for printed in (run_python(folder), *run_r([folder])))
 
     site = f"http://127.0.0.1:{port}"
     with Process([installed, "serve", "--port", port], port, **outside):

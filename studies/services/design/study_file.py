@@ -3,6 +3,7 @@
 import json
 import shutil
 import zipfile
+from collections.abc import Sequence
 from typing import IO, Any, Literal
 
 from django import forms
@@ -118,15 +119,16 @@ class StudyFile(Record):
     items: list[ItemRecord]
 
 
-def export_study(study: Study, file: IO[bytes]) -> None:
+def export_study(study: Study, file: IO[bytes], items: Sequence[Item] | None = None) -> None:
+    """`items` stand in for the study's own."""
     arms = list(study.arms.values(*ARM_FIELDS))
     if any(arm["policy"] is None for arm in arms):
         raise InputError("This study's trials were imported, so it has no design to export.")
     with zipfile.ZipFile(file, "w") as archive:
         paths: dict[str, str] = {}
-        items = [_item_record(item, archive, paths) for item in study.items.all()]
+        records = [_item_record(item, archive, paths) for item in (study.items.all() if items is None else items)]
         fields = values_of(study, ["slug", *COPIED_FIELDS])
-        design = {"version": VERSION, "study": fields, "arms": arms, "items": items}
+        design = {"version": VERSION, "study": fields, "arms": arms, "items": records}
         archive.writestr(DESIGN, json.dumps(design, indent=2, ensure_ascii=False, default=str), zipfile.ZIP_DEFLATED)
 
 
