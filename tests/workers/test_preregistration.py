@@ -144,7 +144,7 @@ def test_chosen_contrasts_are_tested_alone_and_lead_the_report(draft, run):
     )
     page = report_page(result).decode()
     opening = page[: page.index("<nav")]
-    assert "“text” and “bars” together" in opening and "kept to that plan" in opening
+    assert "“text” and “bars” averaged" in opening and "kept to that plan" in opening
     assert study.registration.sha256 in page and "Explanations &lt;i&gt;help&lt;/i&gt;." in page
     assert page.count('class="exploratory"') == page.count('<section id="part-') - 1
 

@@ -145,7 +145,7 @@ def in_words(contrast: Contrast) -> str:
 
 
 def _side(arms: tuple[str, ...]) -> str:
-    return listed(list(map(in_quotes, arms))) + " together" * (len(arms) > 1)
+    return listed(list(map(in_quotes, arms))) + " averaged" * (len(arms) > 1)
 
 
 def _of_arms(contrast: ArmContrast) -> PlannedContrast:
