@@ -11,23 +11,35 @@ import pytest
 from django.urls import reverse
 from PIL import Image
 
+from analysis.pipeline import Analysis
 from analysis.records.fieldwork import Bonus as BonusTerms
 from analysis.report.methods.participants import bonus_against_outcome
+from analysis.report.methods.whole import methods
+from analysis.report.sources import Sources
 from analysis.report.stimuli import without_stimuli
+from analysis.settings import Settings
+from analysis.simulation import POPULATIONS, simulate_trials
+from studies.demo.build import create_demo_study
 from studies.models import Bonus, Demographics, Feedback
+from studies.services.data.dataset import load_trials
+from studies.services.data.trial_import import store_trials
+from studies.services.design.starting_designs import STARTING_DESIGNS
 from studies.services.items.stimuli import store_image
-from tests.support.designs import block, make_design, short_protocol, take
+from tests.support.designs import LIKERT, block, make_design, short_protocol, take
 from tests.support.factories import make_participant, make_study
 from tests.support.survey import edit
 from workers.services.fieldwork.account import fieldwork_of
+from workers.services.reports import report_context
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = pytest.mark.django_db
 
 
 def words(page):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", page)).split())
 
 
+# A job's heartbeat has a connection of its own, which must see what the test has written.
+@pytest.mark.django_db(transaction=True)
 def test_the_methods_follow_the_survey_and_hold_no_ones_words_and_one_removable_stimulus(run, admin_client):
     study = make_design(
         {"name": "plain"},
@@ -95,6 +107,42 @@ def test_a_study_in_another_language_is_quoted_in_it_and_explained_in_english():
     assert told.language == "German" and "advice from an AI" in told.briefings["arm-0"][0]
     assert "We varied at random" in told.debriefs["arm-0"] and "Only your final answer" in told.bonus.rule[0]
     assert "KI" in " ".join(each for passage in told.passages for each in passage.paragraphs)
+
+
+def test_a_sentence_that_the_labs_own_text_replaced_is_not_said_to_have_been_read():
+    told = fieldwork_of(make_design(texts={"advice": "Our own words. {final_answer}"}))
+    briefing = " ".join(told.briefings["arm-0"])
+    assert "final answer" in briefing and "marker" not in briefing
+    assert any("Our own words." in each for passage in told.passages for each in passage.paragraphs)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", STARTING_DESIGNS)
+def test_no_starting_design_has_a_stimulus_outside_its_example(design):
+    study = create_demo_study(design, design)
+    study.items.update(question="STIMULUS", text="STIMULUS")
+    study.items.exclude(option_0="").update(option_0="STIMULUS 0", option_1="STIMULUS 1")
+    edit(study, places=5)
+    told = fieldwork_of(study)
+    assert told.materials.example.question == "STIMULUS" and told.materials.example.advice
+    assert "STIMULUS" not in told.model_dump_json(exclude={"materials": {"example"}})
+
+
+def test_the_question_after_each_trial_is_quoted():
+    asked = LIKERT | {"name": "effort", "text": "How hard was that?"}
+    told = fieldwork_of(make_design(protocol=short_protocol(block(question=asked))))
+    assert ["How hard was that?"] in [passage.paragraphs for passage in told.passages]
+
+
+def test_a_pool_names_each_study_and_asks_for_what_imported_trials_lack():
+    study, imported = make_study(items=4, slug="own"), make_study(arms=())
+    make_participant(study, trials=4)
+    store_trials(imported, simulate_trials(POPULATIONS["under-use"], 2, trials=4))
+    study.pooled_with.add(imported)
+    sections = methods(Sources(Analysis(load_trials(study), Settings()), report_context(study)))
+    pay = next(each for each in sections if each.heading == "Pay and bonus")
+    assert [each[:12] for each in pay.paragraphs] == ["Study “own”:"]
+    assert pay.to_add.startswith("For the imported trials: The pay")
 
 
 def test_a_picture_is_shown_small_and_a_lost_one_stops_no_report():

@@ -1,5 +1,6 @@
 import json
 import re
+from base64 import b64decode
 from io import BytesIO
 from zipfile import ZipFile
 
@@ -10,9 +11,11 @@ from django.urls import reverse
 from analysis.settings import Settings
 from studies.models import Role, Study
 from tests.support.factories import make_member, make_participant, make_study
-from workers.models import Job
+from workers.admin.charts import charts
+from workers.models import Job, Result
 from workers.runner import run_job
 from workers.services.current_results import current_results
+from workers.services.reports import report_archive
 
 # A job's heartbeat has a connection of its own, which must see what the test has written.
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -62,6 +65,23 @@ def test_a_result_downloads_for_its_team_alone(client, trainable_study):
     client.force_login(outsider)
     through_own_study = [link.replace(study.slug, outsider.memberships.get().study.slug) for link in links]
     assert {client.get(link).status_code for link in links + through_own_study} == {404}
+
+
+@pytest.mark.parametrize(
+    ("summary", "has_policy", "expected"),
+    [
+        ({"format": "slider"}, True, ["at-a-glance", "primary-outcome", "policy-curves"]),
+        ({"format": "slider"}, False, ["at-a-glance", "primary-outcome"]),
+        ({}, True, ["policy-curves", "advice-distribution"]),
+    ],
+    ids=["a policy", "a comparison", "release 0.1.0"],
+)
+def test_the_page_takes_the_figures_that_matter_from_the_stored_report(summary, has_policy, expected):
+    names = ["advice-distribution", "policy-curves", "primary-outcome", "at-a-glance", "over-trials"]
+    result = Result(summary=summary, report=report_archive({f"figures/{name}.svg": name.encode() for name in names}))
+    assert [
+        b64decode(each.address.split(",")[1]).decode() for each in charts(result, has_policy=has_policy)
+    ] == expected
 
 
 def test_staff_explore_the_theory(admin_client):

@@ -64,8 +64,10 @@ class ResultsPage(FormPage):
         jobs = self.page_of(self.study.jobs.all(), JOBS_PER_PAGE)
         # A validation study's figures wait for its verdict, like its numbers.
         is_final = not latest["is_validation"] or (latest["validation"] and latest["validation"].verdict)
+        # A study that compares arms has no use for a policy that is not expected to help.
+        has_policy = latest["found"] and not (latest["compared"] and latest["found"].verdict == "no_evidence")
         return super().get_context_data(
-            charts=latest["result"] and is_final and charts(latest["result"], has_policy=bool(latest["found"])),
+            charts=latest["result"] and is_final and charts(latest["result"], has_policy=bool(has_policy)),
             figures=latest["result"] and key_figures(latest["result"].summary),
             by_arm=latest["compared"] and arm_table(latest["result"].summary),
             fits_policy=self.fits_policy,

@@ -102,7 +102,7 @@ def recruitment(sources: Sources) -> Section:
             "The participants were simulated, so nobody was recruited or paid." if simulated else recruited,
             f"The study had {counted(study.places, 'place')}, and ran online in {study.language}{_dates(study.days)}.",
             f"People who had taken part in {earlier} were kept out." if study.kept_out_of else "",
-            "Everyone gave consent on the first page, and could withdraw from any page.",
+            "Consent was asked for on the first page, and people could withdraw from any page.",
         ]
 
     ethics = "The ethics committee and its approval."
@@ -133,7 +133,7 @@ def pay(sources: Sources) -> Section:
             fixed,
             f"They could earn a bonus of up to {bonus.most}"
             + (f", and earned {bonus.mean} on average." if bonus.mean else "."),
-            f"They were told: “{' '.join(bonus.rule)}”",
+            f"The rule was explained in these terms: “{' '.join(bonus.rule)}”",
             *bonus_against_outcome(bonus, sources.comparison.primary_outcome),
         ]
 

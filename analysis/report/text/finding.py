@@ -13,7 +13,7 @@ from analysis.report.text.harms import (
 )
 from analysis.report.text.pairings import Pairing, leading_pairings
 from analysis.report.text.plain_words import PLAIN, plain_levels
-from analysis.report.text.verdicts import tested_pairing, waiting
+from analysis.report.text.verdicts import MEASURED, tested_pairing, waiting
 from analysis.stats.arms import in_quotes
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.findings import Findings
@@ -142,9 +142,10 @@ def _validated(validation: Validation, findings: Findings) -> list[str]:
         return [waiting(validation)]
     if (pairing := tested_pairing(validation, main, findings)) is None:
         return [f"There were too few trials to tell whether {RESHAPING} helped."]
+    verdict = f"{MEASURED[main.finding]} in {PLAIN[outcome].topic}."
     return [
         _claim(pairing, outcome),
         *measured_harms(pairing, told=outcome),
-        f"{pairing.subject.name} is the new way of showing the AI's confidence that this study tested.",
+        f"{pairing.subject.name} is a new way of showing the AI's confidence. {verdict}",
         *filter(None, [validation.limit]),
     ]

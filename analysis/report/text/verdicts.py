@@ -12,7 +12,7 @@ from analysis.stats.validation import Finding, TestedPolicy, Validation
 PREDICTED: dict[Verdict, str] = {
     "gain": "Re-shaping the advice is predicted to help",
     "promising": "Re-shaping the advice is promising, but unproven",
-    "no_evidence": "No evidence of a gain",
+    "no_evidence": "No evidence of a gain from re-shaping the advice",
 }
 MEASURED: dict[Finding, str] = {
     "confirmed": "The study confirmed a gain",

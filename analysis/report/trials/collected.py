@@ -7,11 +7,10 @@ from analysis.data.scale import Floats
 from analysis.records.fieldwork import FEWEST_TO_SUMMARISE
 from analysis.report.exhibits import Cell, Table, table_of
 from analysis.report.numbers import COUNT, WHOLE_PERCENT, Number, Unit
-from analysis.report.scores import SECONDS
 from analysis.report.sources import Group, Sources
 from analysis.stats.intervals import Estimate
 
-RATING, MINUTES = Unit(2), Unit(1, suffix="\N{NO-BREAK SPACE}min")
+RATING, TIME = Unit(2), Unit(1)
 RATINGS = {"trust": "Trust", "helpfulness": "Helpfulness", "perceived_accuracy": "Perceived accuracy"}
 MOST_ITEMS_SHOWN = 100
 # With fewer, an item's row would give away one person's answer.
@@ -79,12 +78,12 @@ def times(sources: Sources) -> Table | None:
         for column in ("response_1_ms", "response_2_ms"):
             seconds = group.scores.column(column) / 1000
             seconds = seconds[~np.isnan(seconds)]
-            cells += _middle(SECONDS, np.quantile(seconds, [0.25, 0.5, 0.75]).tolist() if len(seconds) else None)
+            cells += _middle(np.quantile(seconds, [0.25, 0.5, 0.75]).tolist() if len(seconds) else None)
         is_all = len(group) == len(sources.trials)
         sitting = study and (study.sitting if is_all else study.sittings.get(group.arm or ""))
-        return cells + _middle(MINUTES, list(sitting.quartiles) if sitting else None)
+        return cells + _middle(list(sitting.quartiles) if sitting else None)
 
-    parts = ("First answer", "Final answer", "Whole sitting")
+    parts = ("First answer (s)", "Final answer (s)", "Whole sitting (min)")
     return table_of(
         "How long people took",
         "Medians, each with its interquartile range (IQR). A finisher's sitting runs from arrival to the last page.",
@@ -93,8 +92,8 @@ def times(sources: Sources) -> Table | None:
     )
 
 
-def _middle(unit: Unit, quartiles: list[float] | None) -> list[Cell]:
-    return [unit(quartiles[1]), unit(quartiles[2] - quartiles[0])] if quartiles else [unit(None)] * 2
+def _middle(quartiles: list[float] | None) -> list[Cell]:
+    return [TIME(quartiles[1]), TIME(quartiles[2] - quartiles[0])] if quartiles else [TIME(None)] * 2
 
 
 def items(sources: Sources) -> Table | None:

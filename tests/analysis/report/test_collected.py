@@ -44,7 +44,7 @@ def test_times_and_ratings_are_given_by_arm():
         [*by_arm, ratings["value"].mean()]
     )
     seconds = table.group_by("arm").agg(pl.col("response_2_ms").median() / 1000).sort("arm")["response_2_ms"]
-    assert frame(collected.times(sources))["Final answer"][:2].to_list() == pytest.approx(seconds.to_list())
+    assert frame(collected.times(sources))["Final answer (s)"][:2].to_list() == pytest.approx(seconds.to_list())
 
 
 def test_the_methods_of_a_file_say_what_it_cannot_tell():

@@ -9,6 +9,7 @@ import pytest
 from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext, ValidationPlan
+from analysis.records.plan import FrozenPlan, PlannedContrast
 from analysis.report.numbers import gain_meaning
 from analysis.report.sources import Sources
 from analysis.report.text.finding import plain_finding
@@ -123,6 +124,27 @@ def test_a_factors_level_has_the_harms_of_its_arms_together():
         assert [float(each) / 100 for each in levels] == pytest.approx(
             [np.mean(shares[2:]), np.mean(shares[:2])], abs=0.005
         )
+
+
+def test_a_planned_contrast_of_pooled_arms_has_their_harms():
+    table = two_arms(200, 30).table
+    halves = table.with_columns(arm=pl.col("arm") + (pl.col("participant").str.ends_with("1")).cast(pl.String))
+    weights = {"boldtrue": 0.5, "boldfalse": 0.5, "baselinefalse": -1}
+    contrast = PlannedContrast(name="ours", weights=weights, subject="both bold arms", reference="the rest")
+    plan = FrozenPlan(
+        sha256="",
+        frozen_on="2026-01-01",
+        outcome="log-loss",
+        contrasts=[contrast],
+        contrasts_are_usual=False,
+        people=200,
+        finished=120,
+    )
+    plain, detail, findings = told(Trials.of(halves), plan=plan)
+    shares = {arm.arm: arm.observed.over_reliance for arm in findings.arms}
+    levels = f"{(shares['boldtrue'] + shares['boldfalse']) / 2:.0%} of the time, against {shares['baselinefalse']:.0%}"
+    assert "Both bold arms did better in log loss than the rest" in detail and "This is not final" in plain
+    assert all(f"followed wrong advice {levels}: a clear rise" in text for text in (plain, detail))
 
 
 def test_with_estimates_the_harm_is_moving_to_advice_that_is_worse_than_ones_own():

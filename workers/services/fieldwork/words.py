@@ -23,7 +23,10 @@ QUOTED = ("text", "questions", "check", "debrief")
 
 def briefings(design: Design) -> dict[str, list[str]]:
     """The sentences that follow from each arm. The lab's own note is among the passages."""
-    told = {arm: design.briefing(arm)._replace(note="") for arm in design.arms.values()}
+    # These two reach people through placeholders, which a lab's own text need not keep.
+    text = design.study.texts.get("advice")
+    dropped = {name: "" for name in ("how_shown", "final_answer") if text and f"{{{name}}}" not in text}
+    told = {arm: design.briefing(arm)._replace(note="", **dropped) for arm in design.arms.values()}
     return {arm.name: _plain(design.markdown("\n\n".join(parts), (arm,))) for arm, parts in told.items()}
 
 
@@ -45,6 +48,8 @@ def _screens(design: Design) -> Iterator[tuple[str, Screen]]:
     for page in pages_of(design.study):
         if isinstance(page, TrialBlock):
             yield from page.examples(design)
+            if page.question:
+                yield f"{page.label}, after each trial", Screen("questions", "", {"questions": [page.question.asked()]})
         else:
             # The instructions are printed once more with a notice, for those who fail the check.
             yield from takewhile(lambda sheet: not sheet[1].notice, page.printed(design))
