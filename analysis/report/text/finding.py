@@ -80,7 +80,8 @@ def _no_difference(pairings: list[Pairing]) -> list[str]:
     if len(pairings) == 1:
         return [_claim(pairings[0], outcome), *measured_harms(pairings[0], told=outcome)]
     harms = [_claim(each, harm) for harm in HARMS for each in _with_evidence(pairings, harm) if each.rose(harm)]
-    return [f"No condition made a clear difference to {PLAIN[outcome].topic}.", *harms[:1]]
+    more = [f"That also happened in {counted(len(harms) - 1, 'other comparison')}."] if len(harms) > 1 else []
+    return [f"No condition made a clear difference to {PLAIN[outcome].topic}.", *harms[:1], *more]
 
 
 def _cautions(findings: Findings, *, found_something: bool) -> list[str]:
@@ -117,7 +118,7 @@ def _advised(findings: Findings) -> list[str]:
     if change.low is None or change.high is None or change.low <= 0 <= change.high:
         claim = f"Advice made no clear difference to {plain.topic} ({after} after it, against {before} before)."
     else:
-        claim = f"After advice, people {plain.more if change.low > 0 else plain.less} ({after}, against {before})."
+        claim = f"After advice, people {plain.more if change.low > 0 else plain.less} ({after}, against {before} before it)."
     return [claim, *when_advice_was_wrong(found, is_estimate=is_estimate)]
 
 
