@@ -130,6 +130,35 @@ def test_over_reliance_rests_on_the_items_with_wrong_advice(study):
     assert "items on which the advice is wrong" in SizeDesign(study).obstacle
 
 
+def test_in_a_mixed_design_the_factor_between_people_needs_the_most(db):
+    arms = [{"levels": {"who": who, "how": how}, "display": how} for who in "ab" for how in ("bar", "words")]
+    protocol = short_protocol(block("one"), block("two"), conditions_vary="by_block", between_factors=["who"])
+    study = make_design(*arms, items=80, protocol=protocol, primary_outcome="weight-of-advice")
+    update_plan(study, size={"smallest_effect": 0.06, "outcome": "weight-of-advice"})
+    planner = SizeDesign(study).planner(stored(study))
+    assert planner.layout.cohorts[0].trials == {"arm-0": 40, "arm-1": 40}
+    needed = dict(zip((each.family for each in planner.contrasts), planner.places_by_contrast, strict=True))
+    assert planner.places == needed["factor who"] > 3 * needed["factor how"]
+
+
+def test_arms_with_their_own_items_need_more(study):
+    update_plan(study, size={"smallest_effect": 0.1, "outcome": "agreement"})
+    shared = SizeDesign(study).planner(stored(study)).power(100)
+    for label, arm in enumerate(study.arms.all()):
+        study.items.filter(label=label).update(group=arm.name)
+        study.arms.filter(pk=arm.pk).update(item_group=arm.name)
+    assert SizeDesign(study).planner(stored(study)).power(100) < shared - 0.1
+
+
+def test_a_study_with_nothing_to_plan_says_why(client, owner):
+    norming = create_study("norming", "Norming", owner, design="paper", advice_source="none")
+    for study, why in ((norming, "A norming study tests nothing"), (imported(owner, "file"), "no contrast to test")):
+        path = reverse("lab:size", args=[study.slug])
+        assert why in client.get(path).text
+        assert client.post(path, {"smallest_effect": "5", "save": ""}, follow=True).status_code == 200
+        assert stored(study) is None
+
+
 def test_time_is_planned_in_per_cent(client, study, at, fill):
     update_study(study, primary_outcome="time")
     assert fill(at("size"), smallest_effect="25", people="50", save="") == ""
