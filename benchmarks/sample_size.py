@@ -32,7 +32,9 @@ from analysis.stats.sample_size.pilot import measure_pilot
 from benchmarks.designs import Layout, Nuisance, simulate
 
 TRIALS, TINY_PILOT, LARGE_PILOT, PERMUTATIONS = 24, 20, 2400, 399
-POPULATION_SEED, PILOT_SEED = 10**6, 2 * 10**6
+POPULATION_SEED, PILOT_SEED, REDRAW = 10**6, 2 * 10**6, 10**7
+# The share of the simulated items.
+WRONG_ADVICE = 0.21
 # What a plan rests on: a huge pilot, or a new tiny one for each study, of the same design or of its first arm alone.
 KNOWLEDGE = ("known", "tiny pilot", "one-arm pilot")
 
@@ -91,8 +93,7 @@ class Case:
             for number, met in enumerate(np.reshape(self.arms, (groups, -1)).tolist())
             for _ in met
         ]
-        # The advice is wrong on 21% of the simulated items.
-        share = {"over-reliance": 0.21, "under-reliance": 0.79}.get(self.outcome, 1)
+        share = {"over-reliance": WRONG_ADVICE, "under-reliance": 1 - WRONG_ADVICE}.get(self.outcome, 1)
         arm = planned.ArmLayout(self.items, has_clean_first_answers=between and not self.feedback, item_share=share)
         arms = {name: replace(arm, pool=name * self.layout.own_items) for name in self.arms}
         return planned.Layout(arms, cohorts, self.items, self.scope)
@@ -130,6 +131,11 @@ class Case:
 
     def finds_effect(self, seed: int, people: int, items: int) -> bool:
         design = self.design(self.study(seed, people, items))
+        # A real plan counts the items with wrong advice. A small pool is drawn again until it has that many.
+        if self.outcome == "over-reliance" and items <= TRIALS:
+            wrong = np.unique(design.trials.item[~np.isnan(self.values(design))])
+            if len(wrong) != round(WRONG_ADVICE * items):
+                return self.finds_effect(seed + REDRAW, people, items)
         if self.of_change:
             _, low, high = mean_estimate(self.values(design), design.clusters)
             return low is not None and high is not None and min(low * self.effect, high * self.effect) > 0

@@ -49,8 +49,8 @@ class Pilot(Part):
     adjusted: Noise  # for first answers
     defined: float = Field(ge=LEAST_DEFINED, le=1)  # the share of trials that have the outcome
     largest_effect: Deviation = 0  # between two of its arms, less a standard error
-    # In log loss, how much the effect of the advice itself varied over items, as a multiple of that effect.
-    advice_over_items: Deviation = 0
+    # In log loss, how much the gain from more reliance would vary over items, as a multiple of that gain.
+    reliance_over_items: Deviation = 0
     effect_over_items: Variation | None = None
     effect_over_people: Variation | None = None
 

@@ -39,8 +39,9 @@ class Assumptions:
             noises = [each.model_copy(update=own) for each in known]
 
         effects = starting_values.effect_deviations(plan, reshapes=reshapes)
+        unpiloted = starting_values.effect_deviations(plan.model_copy(update={"pilot": None}), reshapes=reshapes)
         for name, start in effects.items():
-            sources[name] = "starting value"
+            sources[name] = "pilot" if start > unpiloted[name] else "starting value"
             if pilot and not plan.of_change and (seen := getattr(pilot, name)):
                 blended = _blended(start, DOUBT[name], seen)
                 # An effect that the pilot did not have could not vary there.

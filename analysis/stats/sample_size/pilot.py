@@ -15,10 +15,13 @@ from analysis.stats.comparing.design import Design
 from analysis.stats.comparing.effects import less_covariates
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.regression import order_terms
+from analysis.stats.measures import log_loss
 
 # The fewest degrees of freedom that a variance is estimated from.
 LEAST_FREEDOM = 5
 SWEEPS = 15
+# The share of the way that is left to the advice. Sure, wrong advice costs most near the end of it.
+FURTHER_RELIANCE = 0.75
 # A variance is planned for at this one-sided confidence limit, since its estimate is too low more often than not.
 CONFIDENCE = 0.7
 
@@ -60,7 +63,7 @@ def measure_pilot(design: Design, outcome: Outcome, *, name: str, of_change: boo
         # Other outcomes are missing for reasons that the planned study's own design tells.
         defined=float(np.clip(len(rows) / advised.sum(), LEAST_DEFINED, 1)) if outcome == "weight-of-advice" else 1,
         largest_effect=grid.largest_effect(values),
-        advice_over_items=_advice_over_items(design) if outcome == "log-loss" else 0,
+        reliance_over_items=_reliance_over_items(design) if outcome == "log-loss" else 0,
         effect_over_items=grid.interaction(steadiest, grid.item, grid.item_in_arm, grid.person_in_arm),
         effect_over_people=grid.interaction(steadiest, grid.person, grid.person_in_arm, grid.item_in_arm),
     )
@@ -152,8 +155,13 @@ class Grid:
         return Variation(variance=2 * (between - within) / trials_each, error=2 * error / trials_each)
 
 
-def _advice_over_items(design: Design) -> float:
-    change = design.scores["log_loss_after"] - design.scores["log_loss_before"]
+def _reliance_over_items(design: Design) -> float:
+    """Had final answers gone further toward the advice: how the gain would vary over items, as a multiple of itself."""
+    trials = design.trials
+    if trials.format != "slider":
+        return 0
+    further = trials["response_2"] + FURTHER_RELIANCE * (trials["advice_shown"] - trials["response_2"])
+    change = log_loss(further, trials["label"]) - design.scores["log_loss_after"]
     if not len(rows := np.flatnonzero(~np.isnan(change))) or (grid := Grid.of(design, rows)).obstacle(change[rows]):
         return 0
     return grid.noise(change[rows]).items / max(abs(float(change[rows].mean())), SMALLEST)

@@ -74,7 +74,7 @@ def effect_deviations(plan: SizePlan, *, reshapes: bool) -> dict[str, float]:
     effect = 0 if plan.of_change else plan.smallest_effect
     over_items = effect * (OVER_ITEMS_IN_ERROR if plan.outcome == "error" else OVER_ITEMS)
     if OUTCOMES[plan.outcome].scored_by_label:
-        seen = plan.pilot.advice_over_items if plan.pilot else 0
+        seen = plan.pilot.reliance_over_items if plan.pilot else 0
         over_items = effect * min(max(seen, OVER_ITEMS_IN_PERFORMANCE), MOST_OVER_ITEMS)
     if plan.outcome == "log-loss" and reshapes:
         over_items = max(over_items, math.sqrt(VARIANCE_PER_GAIN * effect))

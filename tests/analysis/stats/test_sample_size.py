@@ -102,6 +102,17 @@ def test_the_lab_overrides_the_pilot_and_a_small_pilot_moves_a_starting_value_li
     assert (own.sources["people"], own.sources["trials"]) == ("stated", "pilot")
 
 
+def test_sure_and_wrong_advice_in_a_pilot_makes_a_gain_in_log_loss_vary_more():
+    def assumed(case):
+        one_arm = case.study(0, 200, 200).where(pl.col("arm") == "a")
+        plan = SizePlan(smallest_effect=0.03, outcome="log-loss", pilot=case.pilot(one_arm))
+        return Assumptions.of(plan, "slider")
+
+    plain, skewed = assumed(CASES["log loss"]), assumed(CASES["skewed log loss"])
+    assert skewed.effect_over_items > 1.3 * plain.effect_over_items
+    assert skewed.sources["effect_over_items"] == "pilot"
+
+
 def timed(people, items, trials, seed=0):
     """Log times with known parts. Each person meets both arms."""
     rng = np.random.default_rng(seed)
