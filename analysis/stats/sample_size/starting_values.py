@@ -47,7 +47,7 @@ TIME: Row = (0.4, 0.5, 0.2, 0)
 OVER_ITEMS_IN_PERFORMANCE, OVER_ITEMS_IN_ERROR, OVER_ITEMS = 3, 2, 1
 # Advice that is sometimes sure and wrong skews log loss. A pilot that shows it raises the multiple, as far as this.
 MOST_OVER_ITEMS = 6
-# Over people. This is above any that was measured, since allowing for it takes only a few dozen more of them.
+# Over people. This is above any that was measured, since it costs people and never items.
 OVER_PEOPLE = 2
 
 

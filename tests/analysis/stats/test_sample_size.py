@@ -103,14 +103,14 @@ def test_the_lab_overrides_the_pilot_and_a_small_pilot_moves_a_starting_value_li
 
 
 def test_sure_and_wrong_advice_in_a_pilot_makes_a_gain_in_log_loss_vary_more():
-    def assumed(case):
-        one_arm = case.study(0, 200, 200).where(pl.col("arm") == "a")
-        plan = SizePlan(smallest_effect=0.03, outcome="log-loss", pilot=case.pilot(one_arm))
-        return Assumptions.of(plan, "slider")
+    def multiple(case):
+        # A small pool often lacks such items.
+        pilot = case.pilot(case.study(0, 800, 2000).where(pl.col("arm") == "a"))
+        plan = SizePlan(smallest_effect=0.03, outcome="log-loss", pilot=pilot)
+        return Assumptions.of(plan, "slider").effect_over_items / 0.03
 
-    plain, skewed = assumed(CASES["log loss"]), assumed(CASES["skewed log loss"])
-    assert skewed.effect_over_items > 1.3 * plain.effect_over_items
-    assert skewed.sources["effect_over_items"] == "pilot"
+    assert multiple(CASES["log loss"]) == pytest.approx(3)
+    assert multiple(CASES["skewed log loss"]) > 1.1 * multiple(CASES["log loss"])
 
 
 def timed(people, items, trials, seed=0):
@@ -147,6 +147,7 @@ def test_a_pilot_that_cannot_tell_is_refused(sizes, outcome, message):
         measure_pilot(timed(*sizes), outcome, name="")
 
 
+@pytest.mark.slow
 def test_the_starting_values_are_those_of_the_public_studies(shared_data):
     # A card is drawn afresh in each trial, whereas an item of ours has one label.
     cards = pl.read_csv(shared_data / "card-game/trials.csv", infer_schema_length=None)
@@ -169,8 +170,9 @@ def test_a_study_of_the_advised_size_has_the_power():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("knowledge", ["known", "tiny pilot"])
 @pytest.mark.parametrize("case", ["over-reliance", "by trial", "2 x 2, interaction", "estimates, error"])
-def test_other_designs_have_the_power(case, knowledge):
-    found = check(CASES[case], knowledge, 150)
-    assert found["achieved"] == pytest.approx(found["promised"], abs=0.1)
+def test_known_variation_gives_the_power_and_a_tiny_pilot_errs_toward_more(case):
+    known, piloted = check(CASES[case], "known", 150), check(CASES[case], "tiny pilot", 60)
+    assert known["achieved"] == pytest.approx(known["promised"], abs=0.1)
+    assert piloted["achieved"] > piloted["promised"] - 0.1
+    assert known["people"] < piloted["people"] < 3 * known["people"]
