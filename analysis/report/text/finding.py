@@ -118,7 +118,7 @@ def _advised(findings: Findings) -> list[str]:
     if change.low is None or change.high is None or change.low <= 0 <= change.high:
         claim = f"Advice made no clear difference to {plain.topic} ({after} after it, against {before} before)."
     else:
-        claim = f"After advice, people {plain.more if change.low > 0 else plain.less} ({after}, against {before} before it)."
+        claim = f"After advice, people {plain.more if change.low > 0 else plain.less} ({after}; {before} before)."
     return [claim, *when_advice_was_wrong(found, is_estimate=is_estimate)]
 
 
