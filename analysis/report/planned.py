@@ -1,9 +1,10 @@
 """The part of the report that a frozen plan promised: its contrasts, its exclusions and the departures from it."""
 
 from analysis.report.exhibits import Cell, Table
-from analysis.report.numbers import COUNT, OUTCOME_NAMES, capitalised, counted
+from analysis.report.numbers import COUNT, OUTCOME_NAMES, SCOPES, capitalised, counted
 from analysis.report.scores import number_of
 from analysis.report.sources import Sources
+from analysis.report.text.planned import when_frozen
 from analysis.report.trials.effects import gain_note, reading, test_cells, test_headings
 from analysis.stats.arms import arm_name
 from analysis.stats.intervals import Estimate
@@ -18,7 +19,7 @@ def frozen_plan(sources: Sources) -> Table | None:
     plan = confirmatory.plan
     rules = [f"Anyone who {rule}" for rule in plan.exclusion_rules]
     rows = [
-        ("Frozen", f"On {plan.frozen_on.day} {plan.frozen_on:%B %Y}, before anyone took part"),
+        ("Frozen", f"On {plan.frozen_on.day} {plan.frozen_on:%B %Y}, {when_frozen(plan)}"),
         ("SHA-256", plan.sha256),
         ("Public registry", plan.address or "None was named"),
         ("Hypotheses", plan.hypotheses or "None were stated"),
@@ -48,7 +49,9 @@ def planned_contrasts(sources: Sources) -> Table | None:
     ]
     families = len({each.family for each in confirmatory.plan.contrasts})
     over = "within each main effect or interaction, and over any other contrasts" if families > 1 else "over these"
-    note = f"Holm's correction is {over}; the intervals are not corrected. {reading(sources)}"
+    scope = SCOPES[sources.comparison.primary_scope]
+    note = f"The first interval and test are the planned ones, for new people on {scope}. "
+    note += f"Holm's correction is {over}; the intervals are not corrected. {reading(sources)}"
     note += gain_note([sources.comparison.primary_outcome])
     return Table(
         f"The planned contrasts in {OUTCOME_NAMES[sources.comparison.primary_outcome]}",

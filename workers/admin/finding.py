@@ -5,7 +5,7 @@ from typing import Any
 from analysis.records.fitted import Optimisation
 from analysis.report.numbers import has_explained_gain
 from analysis.report.text.finding import plain_finding
-from analysis.report.text.planned import primary_headline
+from analysis.report.text.planned import primary_headline, standing_of_plan
 from analysis.report.text.verdicts import policy_verdict, validation_verdict
 from analysis.stats.findings import Findings
 from analysis.stats.validation import Validation
@@ -42,12 +42,19 @@ def finding(study: Study) -> dict[str, Any]:
         "out_of_date": result and why_out_of_date(result),
         "plain": plain_finding(findings, validation, found) if findings else [],
         "compared": compared,
+        "standing": _standing(findings),
         "in_detail": [*compared.splitlines(), *verdict.splitlines()],
         "needs_care": _needs_care(validation, found),
         "is_validation": is_validation,
         "validation": validation,
         "found": found,
     }
+
+
+def _standing(findings: Findings | None) -> str:
+    if findings is None or findings.comparison is None:
+        return ""
+    return standing_of_plan(findings.confirmatory, findings.comparison.primary_scope)
 
 
 def _needs_care(validation: Validation | None, found: Optimisation | None) -> bool:

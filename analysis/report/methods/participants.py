@@ -125,14 +125,19 @@ def pay(sources: Sources) -> Section:
     def sentences(study: Fieldwork) -> list[str]:
         credits = f"{study.course_credits:g} course credit{'s' * (study.course_credits != 1)}"
         given = listed([*filter(None, [study.pay]), *[credits] * bool(study.course_credits)]) or "no fixed pay"
-        took = f" The median sitting took {study.sitting.quartiles[1]:.1f} minutes." if study.sitting else ""
-        fixed = f"Finishers received {given}, for an advertised {counted(study.expected_minutes, 'minute')}.{took}"
+        # Simulated people answer at once, and their pay is only worked out.
+        if sources.context.simulated:
+            fixed = f"The design offered {given}, for an advertised {counted(study.expected_minutes, 'minute')}."
+        else:
+            fixed = f"Finishers received {given}, for an advertised {counted(study.expected_minutes, 'minute')}."
+            fixed += f" The median sitting took {study.sitting.quartiles[1]:.1f} minutes." if study.sitting else ""
         if (bonus := study.bonus) is None:
             return [fixed, "There was no bonus, so no outcome was rewarded."]
+        earned = "would have earned" if sources.context.simulated else "earned"
         return [
             fixed,
-            f"They could earn a bonus of up to {bonus.most}"
-            + (f", and earned {bonus.mean} on average." if bonus.mean else "."),
+            f"Participants could earn a bonus of up to {bonus.most}"
+            + (f", and {earned} {bonus.mean} on average." if bonus.mean else "."),
             f"The rule was explained in these terms: “{' '.join(bonus.rule)}”",
             *bonus_against_outcome(bonus, sources.comparison.primary_outcome),
         ]

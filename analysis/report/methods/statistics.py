@@ -3,6 +3,7 @@
 from analysis.report.methods.section import Section
 from analysis.report.numbers import OUTCOME_NAMES, SCOPES, counted, listed, unit_for
 from analysis.report.sources import Sources
+from analysis.report.text.planned import when_frozen
 from analysis.stats.arms import Comparison, in_quotes
 from analysis.stats.comparing.outcomes import OUTCOMES
 from analysis.stats.comparing.people import MOST_PEOPLE_SHUFFLED
@@ -15,6 +16,10 @@ VARIED = {
     "by_block": "within participants, by block",
     "by_trial": "within participants, by trial",
 }
+CONTRASTS = (
+    "A contrast of more than two arms was a weighted sum of their means, adjusted as below, with a t test clustered "
+    "by participant."
+)
 # Each is given if some trial has that score.
 DEFINITIONS = {
     "switch_rate": "A switch was a final answer for another option than the first.",
@@ -41,9 +46,13 @@ def _plan(sources: Sources) -> str:
         return ""
     plan, departures = confirmatory.plan, confirmatory.departures
     names = listed([in_quotes(each.name) for each in plan.contrasts])
+    is_one_family = len({each.family for each in plan.contrasts}) == 1
+    among = "over these contrasts" if is_one_family else "within each main effect or interaction, and over the rest"
     sentences = [
-        f"The analysis plan was frozen on {plan.frozen_on.day} {plan.frozen_on:%B %Y}, before anyone took part.",
+        f"The analysis plan was frozen on {plan.frozen_on.day} {plan.frozen_on:%B %Y}, {when_frozen(plan)}.",
         f"It named {counted(len(plan.contrasts), 'contrast')} in the primary outcome: {names}." if names else "",
+        CONTRASTS if any(len(each.weights) > 2 for each in plan.contrasts) else "",
+        f"Holm's method corrected the planned p-values {among}." if len(plan.contrasts) > 1 else "",
         "All other analyses were exploratory." if names else "",
         f"We departed from it as follows. {' '.join(departures)}" if departures else "We did not depart from it.",
     ]

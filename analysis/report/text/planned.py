@@ -1,6 +1,7 @@
 """What a frozen plan's analysis found, in sentences. The report and the admin's pages both lead with these."""
 
 from analysis.records.context import Scope
+from analysis.records.plan import FrozenPlan
 from analysis.report.numbers import OUTCOME_NAMES, SCOPES, capitalised, counted, listed
 from analysis.report.text.comparison import MOST_NAMED, Claim, headline, how_it_did, is_clear, paragraphs
 from analysis.report.text.pairings import planned_pairing
@@ -39,13 +40,19 @@ def _contrast(findings: Findings, comparison: Comparison, effect: PlannedEffect)
     return Claim(capitalised(found), effect, planned_pairing(findings, effect))
 
 
+def when_frozen(plan: FrozenPlan) -> str:
+    if plan.began_earlier:
+        return f"after {counted(plan.began_earlier, 'participant')} had begun"
+    return "before anyone took part"
+
+
 def standing_of_plan(confirmatory: Confirmatory | None, scope: Scope) -> str:
     """How far the result can be taken as confirmatory. Empty without a plan."""
     if confirmatory is None:
         return ""
     plan, departures = confirmatory.plan, len(confirmatory.departures)
     sentences = [
-        "The analysis was planned before anyone took part, "
+        f"The analysis was planned {when_frozen(plan)}, "
         + (
             f"and the study has {counted(departures, 'departure')} from that plan."
             if departures

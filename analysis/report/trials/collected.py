@@ -68,8 +68,9 @@ def _by_person(group: Group, values: Floats) -> Floats:
 
 
 def times(sources: Sources) -> Table | None:
-    # A pool of studies has sittings of several lengths.
-    study = sources.context.fieldwork[0] if len(sources.context.fieldwork) == 1 else None
+    # A pool of studies has sittings of several lengths, and simulated people take no real time.
+    context = sources.context
+    study = context.fieldwork[0] if len(context.fieldwork) == 1 and not context.simulated else None
     if not (study or sources.findings.observed.seconds):
         return None
 

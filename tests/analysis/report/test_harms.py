@@ -10,7 +10,9 @@ from analysis.data.trials import Trials
 from analysis.pipeline import Analysis
 from analysis.records.context import StudyContext, ValidationPlan
 from analysis.records.plan import FrozenPlan, PlannedContrast
+from analysis.report.methods.whole import methods
 from analysis.report.numbers import gain_meaning
+from analysis.report.planned import frozen_plan
 from analysis.report.sources import Sources
 from analysis.report.text.finding import plain_finding
 from analysis.report.text.opening import opening
@@ -143,6 +145,13 @@ def test_a_planned_contrast_of_pooled_arms_has_their_harms():
     plain, detail, findings = told(Trials.of(halves), plan=plan)
     shares = {arm.arm: arm.observed.over_reliance for arm in findings.arms}
     levels = f"{(shares['boldtrue'] + shares['boldfalse']) / 2:.0%} of the time, against {shares['baselinefalse']:.0%}"
+    late = Sources(
+        Analysis(Trials.of(halves), Settings()), StudyContext(plan=plan.model_copy(update={"began_earlier": 2}))
+    )
+    [tests] = (each.paragraphs[0] for each in methods(late) if each.heading == "Statistical analysis")
+    assert "weighted sum of their means" in tests
+    for text in (tests, opening(late)["Was this planned?"], frozen_plan(late).rows[0][1]):
+        assert "after 2 participants had begun" in text and "before anyone" not in text
     assert "Both bold arms did better in log loss than the rest" in detail and "This is not final" in plain
     assert all(f"followed wrong advice {levels}: a clear rise" in text for text in (plain, detail))
 
