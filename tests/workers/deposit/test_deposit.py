@@ -119,6 +119,9 @@ def test_stimuli_go_in_only_if_staff_say_so_and_kept_back_items_never(norming, t
         with (folder / "materials/study-file.zip").open("rb") as file:
             assert import_study(file, None, f"copy-{shares}".lower()).items.filter(is_kept_back=False).count() == 3
     assert norming.items.get(pk=text.pk).text == "Planted text"
+    image.image.storage.delete(image.image.name)
+    with pytest.raises(InputError, match="picture is missing"):
+        deposit(norming, shares_stimuli=True)
 
 
 def test_a_report_that_is_not_of_the_data_is_refused_with_what_to_do(client):
@@ -172,7 +175,7 @@ def test_a_change_while_the_zip_is_made_is_refused(norming, monkeypatch):
 
 @pytest.mark.slow
 def test_nothing_private_is_in_any_file_of_a_preregistered_study(run, tmp_path):
-    why = {"kind": "questions", "name": "own", "questions": [{"kind": "text", "name": "why", "text": "Why?"}]}
+    why = {"kind": "questions", "name": "own", "questions": [{"kind": "text", "name": "why", "text": "PLANTEDfull?"}]}
     codes = {f"code_{name}": f"PLANTED{name}" for name in ("completed", "no_consent", "failed_check", "full")}
     study = make_design(
         {"name": "=plain"},

@@ -71,7 +71,8 @@ class DataTables:
         return files
 
     def _path(self, table: str) -> str:
-        return f"data/study-{_keyword_value(self.study.slug)}_description-{_keyword_value(table)}_data.csv"
+        study = self.study.slug + "-simulated" * self.study.is_simulated
+        return f"data/study-{_keyword_value(study)}_description-{_keyword_value(table)}_data.csv"
 
 
 def as_written(texts: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The study file and the printout, less what would let a stranger claim pay, and any stimuli that are not shared."""
+"""The study file and the printout, less any stimuli that are not shared."""
 
 import copy
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
+from analysis.errors import InputError
 from studies.models import Item, Study
 from studies.models.conditions import Explanation, explanation_kind
 from studies.models.design import StimulusKind
@@ -18,7 +19,6 @@ from studies.survey.printout import render_portable_printout
 
 STUDY_FILE, PRINTOUT = "materials/study-file.zip", "materials/printout.html"
 NOT_SHARED = "[not shared]"
-SECRET_SETTINGS = ("return_url", "code_completed", "code_no_consent", "code_failed_check", "code_full")
 
 
 def has_design(study: Study) -> bool:
@@ -29,11 +29,14 @@ def has_design(study: Study) -> bool:
 def write_materials(study: Study, folder: Path, *, shares_stimuli: bool) -> None:
     # Nobody saw the items that were kept back, and a later study can use them only while that stays so.
     items = [item if shares_stimuli else _without_stimulus(item) for item in study.items.filter(is_kept_back=False)]
-    public = _without_secrets(study)
+    public = copy.copy(study)
     public.kept_back_share = 0
     (folder / "materials").mkdir()
-    with (folder / STUDY_FILE).open("wb") as file:
-        export_study(public, file, items)
+    try:
+        with (folder / STUDY_FILE).open("wb") as file:
+            export_study(public, file, items)
+    except FileNotFoundError:
+        raise InputError("An item's picture is missing from storage. Restore it, or leave the stimuli out.") from None
     design = design_from(
         public, {arm.pk: arm for arm in study.arms.all()}, items, [e.pk for e in study.keeps_out.all()]
     )
@@ -47,17 +50,6 @@ def _without_stimulus(item: Item) -> Item:
     item.question = item.question and NOT_SHARED
     item.explanations = {name: NOT_SHARED for name in item.explanations if explanation_kind(name) == Explanation.TEXT}
     return item
-
-
-def _without_secrets(study: Study) -> Study:
-    """An unsaved copy. A lab may have typed a completion code into a text of its own."""
-    public = copy.copy(study)
-    for name in SECRET_SETTINGS:
-        if secret := getattr(study, name):
-            typed = re.compile(rf"(?<!\w){re.escape(secret)}(?!\w)")
-            public.texts = {key: typed.sub(NOT_SHARED, text) for key, text in public.texts.items()}
-            setattr(public, name, NOT_SHARED)
-    return public
 
 
 def _with_copied_images(page: str, design: Design, folder: Path) -> str:

@@ -11,6 +11,7 @@ from studies.models import Study
 from studies.services.access import Visitor
 from studies.services.audit import log_action
 from studies.services.data.dataset import data_marker
+from studies.services.design.secret_settings import public_copy
 from workers.models import Result
 from workers.services.current_results import why_out_of_date
 from workers.services.deposit.data_files import DataTables
@@ -31,7 +32,7 @@ def write_deposit(study: Study, statement: Statement, user: Visitor | None, file
     # The files wait on disk, so that memory stays flat.
     with TemporaryDirectory() as name:
         folder = Path(name)
-        _fill(folder, study, statement, result)
+        _fill(folder, public_copy(study), statement, result)
         now = Study.objects.get(pk=study.pk)
         if (now.revision, data_marker(now)) != (study.revision, marker) or (result and why_out_of_date(result, marker)):
             raise InputError(

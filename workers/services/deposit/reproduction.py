@@ -18,7 +18,7 @@ SCRIPTS = [Path(__file__).parent / "scripts" / name for name in ("reproduce.R", 
 MEANS = [f"{name}_{when}" for name in ("accuracy", "log_loss", "brier", "robust_error") for when in ("before", "after")]
 SHARE = "It is a share, so 0.01 is one percentage point."
 UNITS = {
-    "log-loss": "A contrast is given as a gain, which is a fall in log loss, so positive is better.",
+    "log-loss": "A difference is given as a gain, which is a fall in log loss, so positive is better.",
     "time": "It is the log of the seconds taken, so a contrast is the log of a ratio.",
 } | dict.fromkeys(("accuracy", "switch-rate", "agreement", "over-reliance", "under-reliance"), SHARE)
 SCOPES = {"new-items": "new people on new items", "these-items": "new people on these same items"}
@@ -40,6 +40,7 @@ def analysis_of(results: Results, trials: DataFile, title: str) -> dict[str, Any
     observed["log_seconds"] = observed["seconds"] and math.log(observed["seconds"])
     contrasts = [_contrast(*each, scope) for each in _primary_effects(results)]
     before = measure.score.replace("_after", "_before")
+    change = [before, measure.score] if outcome == "log-loss" else [measure.score, before]
     tested = f"Intervals are 95% intervals for {SCOPES[scope]}." if contrasts else "No arms are compared."
     return {
         "heading": [title, f"The primary outcome is {measure.name}. {UNITS.get(outcome, '')}".strip(), tested],
@@ -48,7 +49,8 @@ def analysis_of(results: Results, trials: DataFile, title: str) -> dict[str, Any
         "midpoint": results["settings"]["midpoint"],
         "unnamed_items_by": _unnamed_items_by(results["format"], {column.name for column in trials.columns}),
         "score": measure.score,
-        "score_before": before if before != measure.score and observed.get(before) is not None else None,
+        # With one arm, the mixed model is of the first of these less the second.
+        "change": change if before != measure.score and observed.get(before) is not None else None,
         "scored_by_label": measure.scored_by_label,
         "scope": scope,
         "participants": results["participants"],

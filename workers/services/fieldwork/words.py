@@ -8,7 +8,6 @@ from itertools import takewhile
 from django.utils.html import strip_tags
 
 from analysis.records.fieldwork import Passage
-from studies.models import Study
 from studies.protocol.compiled import Design
 from studies.protocol.disclosures import debrief_sentences
 from studies.protocol.sequence import pages_of
@@ -16,6 +15,7 @@ from studies.protocol.step import Screen
 from studies.protocol.steps.debrief import whole_exposure
 from studies.protocol.steps.trials import TrialBlock
 from studies.protocol.wording.language import speaking
+from studies.services.design.secret_settings import without_secrets
 
 # The pages that are read or that ask questions. The screens of a trial show a stimulus, and so are not quoted.
 QUOTED = ("text", "questions", "check", "debrief")
@@ -39,7 +39,7 @@ def passages(design: Design) -> list[Passage]:
     with speaking(design.study.language):
         screens = [(caption, screen) for caption, screen in _screens(design) if screen.template in QUOTED]
         return [
-            Passage(title=caption, paragraphs=[_without_secrets(each, design.study) for each in _words(screen) if each])
+            Passage(title=caption, paragraphs=[without_secrets(each, design.study) for each in _words(screen) if each])
             for caption, screen in screens
         ]
 
@@ -70,16 +70,3 @@ def _plain(markup: str) -> list[str]:
     """The paragraphs of rendered Markdown."""
     blocks = re.split(r"</(?:p|li|tr|pre|h\d)>", markup)
     return [text for block in blocks if (text := " ".join(html.unescape(strip_tags(block)).split()))]
-
-
-def _without_secrets(text: str, study: Study) -> str:
-    """A report may be made public while the study is open, and a lab's text may hold what earns the pay."""
-    for secret in (
-        study.code_completed,
-        study.code_failed_check,
-        study.code_no_consent,
-        study.code_full,
-        study.return_url,
-    ):
-        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "[withheld]", text) if secret else text
-    return text

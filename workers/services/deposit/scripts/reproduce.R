@@ -295,15 +295,16 @@ shuffle_test <- function(cells, controls, arm, estimate, weight) {
 print_mixed_model <- function(trials, scores, plan) {
   value <- scores[, plan$score]
   modelled <- plan$score
-  if (!length(plan$contrasts) && !is.null(plan$score_before)) {
-    value <- value - scores[, plan$score_before]
-    modelled <- paste(modelled, "-", plan$score_before)
+  if (!length(plan$contrasts) && !is.null(plan$change)) {
+    value <- scores[, plan$change[1]] - scores[, plan$change[2]]
+    modelled <- paste(plan$change, collapse = " - ")
   }
-  arms <- unique(trials$arm[!is.na(value)])
+  arms <- sort(unique(trials$arm[!is.na(value)]), method = "radix")
   data <- na.omit(data.frame(value, participant = trials$participant, item = factor(trials$item_number),
                              arm = factor(match(trials$arm, arms))))
-  sizes <- with(data, c(participant = distinct(participant), item = distinct(item),
-                        "participant:arm" = distinct(number(participant, arm)), "item:arm" = distinct(number(item, arm))))
+  columns <- list(participant = "participant", item = "item",
+                  "participant:arm" = c("participant", "arm"), "item:arm" = c("item", "arm"))
+  sizes <- sapply(columns, function(names) nrow(unique(data[names])))
   if (distinct(data$value) < 2 || sizes[1] < 2 || sizes[1] == nrow(data)) {
     return(cat("\nA mixed model needs two people, repeated trials and an outcome that varies.\n"))
   }
@@ -311,11 +312,14 @@ print_mixed_model <- function(trials, scores, plan) {
   formula <- reformulate(c(if (length(arms) > 1) "0 + arm" else "1", sprintf("(1 | %s)", groups)), "value")
   model <- lme4::lmer(formula, data, control = lme4::lmerControl(optimizer = "bobyqa", check.conv.singular = "ignore"))
   spreads <- c(sqrt(unlist(lme4::VarCorr(model)))[groups], residual = sigma(model))
-  cat(sprintf("\nA linear mixed model of %s, by arm. It adjusts for nothing else, so its numbers are its own.\n", modelled))
+  cat(sprintf("\nA linear mixed model of %s, by arm. It has no covariates, and is not in the report.\n", modelled))
+  if (sizes[1] < 20) cat("With so few people the fit is unstable, and another program may find another.\n")
   cat(deparse(formula, width.cutoff = 200), "\n")
   cat("Standard deviations: ", toString(sprintf("%s %.4g", names(spreads), spreads)), "\n", sep = "")
   cat(sprintf("%12s", c("estimate", "SE", "95% low", "95% high")), "\n", sep = "")
-  means <- lapply(arms, function(arm) list(name = paste("Mean", arm), arms = arm, weights = 1))
+  means <- lapply(arms, function(arm) {
+    list(name = paste("Mean in", if (arm == "") "all trials" else arm), arms = arm, weights = 1)
+  })
   for (each in if (length(plan$contrasts)) plan$contrasts else means) {
     weights <- or_else(each$weights[match(arms, each$arms)], 0)
     estimate <- sum(weights * lme4::fixef(model))

@@ -361,17 +361,21 @@ def check_report(trials: Table, scores: Table, plan: dict[str, Any]) -> bool:
 
 def print_mixed_model(trials: Table, scores: Table, plan: dict[str, Any]) -> None:
     values, modelled, contrasts = scores[plan["score"]], plan["score"], plan["contrasts"]
-    if not contrasts and plan["score_before"]:
-        values, modelled = values - scores[plan["score_before"]], f"{modelled} - {plan['score_before']}"
+    if not contrasts and plan["change"]:
+        values, modelled = scores[plan["change"][0]] - scores[plan["change"][1]], " - ".join(plan["change"])
     people, varies = trials.participant[values.notna()].nunique(), values.nunique() > 1
     if not (varies and 1 < people < values.count()):
         print("\nA mixed model needs two people, repeated trials and an outcome that varies.")
         return
     means, covariance, spreads = mixed_model(trials, values)
-    print(f"\nA linear mixed model of {modelled}, by arm. It adjusts for nothing else, so its numbers are its own.")
+    print(f"\nA linear mixed model of {modelled}, by arm. It has no covariates, and is not in the report.")
+    if people < 20:
+        print("With so few people the fit is unstable, and another program may find another.")
     print("Standard deviations:", ", ".join(f"{name} {spread:.4g}" for name, spread in spreads.items()))
     print(f"{'estimate':>12}{'SE':>12}{'95% low':>12}{'95% high':>12}")
-    for each in contrasts or [{"name": f"Mean {arm}", "arms": [arm], "weights": [1]} for arm in means.index]:
+    for each in contrasts or [
+        {"name": f"Mean in {arm or 'all trials'}", "arms": [arm], "weights": [1]} for arm in means.index
+    ]:
         weights = pd.Series(each["weights"], each["arms"]).reindex(means.index, fill_value=0)
         estimate, error = weights @ means, math.sqrt(weights @ covariance @ weights)
         numbers = estimate, error, estimate - 1.96 * error, estimate + 1.96 * error
