@@ -34,6 +34,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from studies.models import Study, Trial
+from studies.services.design.editing import update_plan
+from studies.services.design.status import set_status
 from studies.services.design.study_file import export_study, import_study
 from studies.services.payment.bonuses import list_bonuses
 from tests.support.crowd import add_crowd, list_paths, study_paths
@@ -122,7 +124,10 @@ def million_trial_exports() -> Figures:
 
 
 def at_ten_thousand() -> Figures:
-    study = make_study(items=TRIALS_EACH, arms=("baseline", "second"), places=PEOPLE)
+    study = make_study(items=TRIALS_EACH, arms=("baseline", "second"), places=PEOPLE, status="draft")
+    # Rules on flags are the costliest, since they read every trial.
+    update_plan(study, exclude=["unfinished", "fast", "constant"])
+    set_status(study, "open", None)
     client = owner_of(study)
     grow(study, FEW_PEOPLE)
     list_bonuses(study, None)
