@@ -12,8 +12,6 @@ from studies.admin.page import StudyPage
 from studies.models import Bonus, Demographics, Feedback, Participant
 from studies.services.data.exports import may_export_restricted
 from studies.services.monitoring import review
-from studies.services.monitoring.exclusions import analysed_people, excluded_by_rule, is_excluded
-from studies.services.monitoring.flags import flags
 from studies.services.monitoring.one_person import own_answers, trial_table
 from studies.services.monitoring.progress import STANDINGS, standing
 from studies.services.participation import counting
@@ -21,6 +19,8 @@ from studies.services.participation.erasure import erase_participant
 from studies.services.participation.links import reissue_link
 from studies.services.payment.bonuses import standing_of
 from studies.services.recruiters.prolific import status_differences
+from studies.services.screening.exclusions import analysed_people, excluded_by_rule, is_excluded
+from studies.services.screening.flags import flags
 
 SELECTIONS = {
     "": "Everyone",

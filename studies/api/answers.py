@@ -12,7 +12,7 @@ from studies.api.base import StudyPart
 from studies.models import PageAnswers
 from studies.services.data.questionnaires import scale_scores
 from studies.services.data.trial_frames import TrialFrames
-from studies.services.monitoring.exclusions import analysed_people
+from studies.services.screening.exclusions import analysed_people
 
 
 class AnswersSerializer(serializers.Serializer[Any]):

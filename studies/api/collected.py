@@ -1,7 +1,6 @@
 """Participants and trials. Their fields are the shareable columns of the export's codebook, and no others."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
 from typing import Any
 
 import polars as pl
@@ -10,7 +9,6 @@ from django.http import HttpResponseBase, StreamingHttpResponse
 from django_filters import BooleanFilter, CharFilter, FilterSet
 from drf_spectacular.utils import extend_schema, extend_schema_field, inline_serializer
 from rest_framework import serializers
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.parsers import MultiPartParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
@@ -19,28 +17,25 @@ from rest_framework.response import Response
 from studies.api.base import StudyPart
 from studies.api.bodies import JSONParser
 from studies.api.uploads import Receipt, TrialFile, TrialRows, uploaded_trials
-from studies.models import Participant, Study, Trial
+from studies.models import Participant, Trial
 from studies.services.audit import log_action
 from studies.services.data import codebook
 from studies.services.data.codebook import Column, allowed
-from studies.services.data.dataset import data_marker
-from studies.services.data.export_tables import Export, exported_trials
-from studies.services.data.exports import may_export_restricted, trial_csv
-from studies.services.data.shared_traits import SharedTraits, as_shared
-from studies.services.data.trial_frames import TrialFrames, frame_of
+from studies.services.data.export_tables import exported_trials
+from studies.services.data.exports import trial_csv
+from studies.services.data.trial_frames import TrialFrames
 from studies.services.data.trial_import import store_trials
-from studies.services.monitoring.exclusions import analysed_people, is_excluded
+from studies.services.screening.exclusions import analysed_people, is_excluded
 
-EXACT = "exact_demographics"
 PSEUDONYM = Column("participant", pl.String, "A random name that stays the same.", "pseudonym")
 PERSON_COLUMNS = [
     PSEUDONYM,
-    *map(as_shared, allowed(codebook.PARTICIPANT_COLUMNS, restricted=False)),
+    *allowed(codebook.PARTICIPANT_COLUMNS, restricted=False),
     Column("excluded", pl.Boolean, "Whether staff or a rule excluded them. If so, their trials are not served."),
 ]
 OF_THE_PERSON = [
     PSEUDONYM._replace(source="participant__pseudonym"),
-    *(as_shared(column)._replace(source=f"participant__{column.source}") for column in codebook.DEMOGRAPHICS),
+    *(column._replace(source=f"participant__{column.source}") for column in codebook.DEMOGRAPHICS),
 ]
 # A study's rows have the columns of its own format, and those that its design adds.
 EVERY_TRIAL_COLUMN = [*OF_THE_PERSON, *allowed(codebook.TRIAL_COLUMNS, restricted=False), *codebook.ADDED_COLUMNS]
@@ -68,36 +63,7 @@ def described(name: str, columns: Sequence[Column]) -> Any:
     return inline_serializer(name, row, many=True)
 
 
-class DemographicsChoice(FilterSet):
-    exact_demographics = BooleanFilter(
-        method=lambda rows, name, value: rows,
-        label="Demographics as they were given. It needs the permission for the restricted export.",
-    )
-
-
-class WithDemographics(StudyPart):
-    @cached_property
-    def is_exact(self) -> bool:
-        choice = DemographicsChoice(self.request.query_params, Participant.objects.none())
-        if not (choice.is_valid() and choice.form.cleaned_data[EXACT]):
-            return False
-        if not may_export_restricted(self.request.user, self.study):
-            raise PermissionDenied("Exact demographics need the permission for the restricted export.")
-        if "cursor" not in self.request.query_params:
-            log_action(self.study, self.request.user, "Read exact demographics through the API")
-        return True
-
-    def as_asked(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows if self.is_exact else _traits(self.study, data_marker(self.study)).applied_to(rows)
-
-
-@lru_cache(maxsize=4)
-def _traits(study: Study, marker: str) -> SharedTraits:
-    """Cached until the data changes, since every page needs those of the whole study."""
-    return Export(study, exported_trials(study)).traits
-
-
-class ParticipantFilter(DemographicsChoice):
+class ParticipantFilter(FilterSet):
     participant = CharFilter("pseudonym")
     arm = CharFilter("arm__name")
     excluded = BooleanFilter()
@@ -107,7 +73,7 @@ class ParticipantFilter(DemographicsChoice):
         fields = ["state"]
 
 
-class Participants(WithDemographics):
+class Participants(StudyPart):
     queryset = Participant.objects.all()
     filterset_class = ParticipantFilter
 
@@ -119,13 +85,12 @@ class Participants(WithDemographics):
     def list(self, request: Request, **kwargs: Any) -> Response:
         """Without previews, and without anyone who withdrew or revoked their consent."""
         # Plain rows, since a model and a serializer for each would cost ten times as much.
-        sources = ["pk", *(column.source or column.name for column in PERSON_COLUMNS)]
-        page: Any = self.paginate_queryset(self.filter_queryset(self.get_queryset()).values(*sources))
-        rows = frame_of(([row[source] for source in sources] for row in page), PERSON_COLUMNS)
-        return self.get_paginated_response(self.as_asked(rows).drop("key").to_dicts())
+        sources = {column.name: column.source or column.name for column in PERSON_COLUMNS}
+        page: Any = self.paginate_queryset(self.filter_queryset(self.get_queryset()).values("pk", *sources.values()))
+        return self.get_paginated_response([{name: row[source] for name, source in sources.items()} for row in page])
 
 
-class TrialFilter(DemographicsChoice):
+class TrialFilter(FilterSet):
     participant = CharFilter("participant__pseudonym")
 
     class Meta:
@@ -144,7 +109,7 @@ class CSVChoice(JSONRenderer):
         return super().render(data)
 
 
-class Trials(WithDemographics):
+class Trials(StudyPart):
     queryset = Trial.objects.all()
     filterset_class = TrialFilter
     parser_classes = [JSONParser, MultiPartParser]
@@ -166,10 +131,9 @@ class Trials(WithDemographics):
         """
         trials = self.filter_queryset(self.get_queryset())
         if isinstance(request.accepted_renderer, CSVChoice):
-            stream = trial_csv(self.study, trials, exact_demographics=self.is_exact)
             log_action(self.study, request.user, "Exported trials as CSV through the API")
             return StreamingHttpResponse(
-                stream,
+                trial_csv(self.study, trials),
                 content_type="text/csv; charset=utf-8",
                 headers={"Content-Disposition": f'attachment; filename="{self.study.slug}-trials.csv"'},
             )
@@ -181,7 +145,7 @@ class Trials(WithDemographics):
         frames, people = TrialFrames(self.study), Participant.objects.filter(pk__in=trials.values("participant"))
         rows = frames.read(trials, [*OF_THE_PERSON, *frames.stored_columns(restricted=False)], people)
         names = [column.name for column in frames.table_columns(restricted=False)]
-        return self.as_asked(frames.with_ratings(rows, people)).select("participant", *names).to_dicts()
+        return frames.with_ratings(rows, people).select("participant", *names).to_dicts()
 
     @extend_schema(
         summary="Upload trials that were logged elsewhere",

@@ -17,6 +17,7 @@ from studies.models import Role
 from studies.services.data.dataset import data_marker
 from tests.support.factories import make_member, make_participant, make_study
 from workers.models import BehaviourModel, Job, Result
+from workers.services.reports import report_archive
 
 
 def client_of(user):
@@ -66,6 +67,7 @@ def add_result(study):
         ),
         data_marker=data_marker(study),
         summary=results_of(analysis).model_dump(mode="json"),
+        report=report_archive({"report.html": b"<body></body>"}),
     )
 
 

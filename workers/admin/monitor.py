@@ -2,9 +2,9 @@ from typing import Any
 
 from studies.admin.page import StudyPage
 from studies.models import Feedback
-from studies.services.monitoring.exclusions import is_excluded
-from studies.services.monitoring.flags import flags
 from studies.services.monitoring.progress import STANDINGS, Census, pace
+from studies.services.screening.exclusions import is_excluded
+from studies.services.screening.flags import flags
 from workers.services.heartbeat import worker_alive
 
 LATEST_PROBLEMS = 10

@@ -12,10 +12,10 @@ from analysis.report.numbers import counted, listed
 from analysis.stats.arms import in_quotes
 from studies.models import Study
 from studies.services.data.dataset import load_trials, pool_of
-from studies.services.monitoring.exclusions import excluded_by_rule
 from studies.services.participation.counting import count_discounted_runs
 from studies.services.preregistration.exclusion_rules import rules_in_words
 from studies.services.preregistration.freezing import Commitments, commitments_of
+from studies.services.screening.exclusions import excluded_by_rule
 from workers.models import Result
 from workers.services.validation import count_own_finishers
 

@@ -13,8 +13,8 @@ from studies.models.participant import DID_THE_TRIALS, State
 from studies.protocol.bonus import recruit_cents
 from studies.services.data.dataset import pool_of
 from studies.services.items.kept_back import count_kept_back
-from studies.services.monitoring.exclusions import excluded_by_rule
 from studies.services.participation.places import dropped_out
+from studies.services.screening.exclusions import excluded_by_rule
 from workers.models import Result
 from workers.services.conditions import PRESENTATION_FIELDS, conditions_of, design_of
 from workers.services.fieldwork.account import fieldwork_of

@@ -13,7 +13,7 @@ from studies.models import Feedback, PageAnswers, Participant, Study, Trial
 from studies.models.participant import State
 from studies.services.data.pooled_items import with_pooled_item_names
 from studies.services.data.trial_frames import TrialFrames
-from studies.services.monitoring.exclusions import analysed_people
+from studies.services.screening.exclusions import analysed_people
 
 DEMOGRAPHIC_FIELDS = [f"demographics__{name}" for name in DEMOGRAPHIC_SCHEMA]
 ONE_PERSONS_VALUE = "(held by one person)"

@@ -15,7 +15,7 @@ from studies.services.data.codebook import DEMOGRAPHICS, PARTICIPANT, Column, al
 from studies.services.data.design_tables import design_columns, design_tables
 from studies.services.data.shared_traits import SharedTraits
 from studies.services.data.trial_frames import TrialFrames, read_frame
-from studies.services.monitoring.exclusions import analysed_people, excluded_by_rule
+from studies.services.screening.exclusions import analysed_people, excluded_by_rule
 
 TRIALS_AT_A_TIME = 10_000
 PEOPLE_AT_A_TIME = 500

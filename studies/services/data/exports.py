@@ -29,10 +29,10 @@ def may_export_restricted(user: Visitor, study: Study) -> bool:
     return user.has_perm("studies.export_restricted") and has_role(user, study, Role.EDITOR)
 
 
-def trial_csv(study: Study, trials: QuerySet[Trial], *, exact_demographics: bool = False) -> Iterator[bytes]:
-    """The shareable columns of some of `exported_trials`, under the participants' lasting pseudonyms."""
+def trial_csv(study: Study, trials: QuerySet[Trial]) -> Iterator[bytes]:
+    """Some of `exported_trials` for the API: the shareable columns, with lasting pseudonyms and exact demographics."""
     try:
-        for index, frame in enumerate(Export(study, trials, exact_demographics=exact_demographics).trial_parts()):
+        for index, frame in enumerate(Export(study, trials, exact_demographics=True).trial_parts()):
             if index == 0 or frame.height:
                 yield to_csv(frame, header=index == 0)
     except Exception:

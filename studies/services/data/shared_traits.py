@@ -17,7 +17,7 @@ PEOPLE_AT_A_TIME = 200
 OWN_COLUMNS = [column for column in DEMOGRAPHICS if column.name in IDENTIFYING]
 
 
-def as_shared(column: Column) -> Column:
+def _as_shared(column: Column) -> Column:
     """A demographic with the meaning that it has once it is coarsened. Any other column is unchanged."""
     if column not in OWN_COLUMNS:
         return column
@@ -39,7 +39,7 @@ class SharedTraits:
     def described(self, column: Column) -> Column:
         if column.name in self._imported.columns[1:]:
             return column._replace(meaning=f"{column.meaning} {WHY_EMPTY}")
-        return as_shared(column)
+        return _as_shared(column)
 
     def applied_to(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with their people's coarsened traits in place of the exact ones. `key` names the person."""

@@ -18,6 +18,7 @@ from studies.services.changes import changing, is_frozen
 from studies.services.items.editing import NORMED_SOURCES
 from studies.services.items.item_rules import format_of, set_advice
 from studies.services.items.option_order import stimulus_of, wording
+from studies.services.screening.exclusions import analysed_people
 
 MILD_ADVICE = 0.5
 ANSWER_COLUMNS = {"slider": "response_1", "choice": "choice_1", "estimate": "estimate_1"}
@@ -79,7 +80,7 @@ def read_norms(study: Study, source: Study, user: Visitor | None) -> Norms:
 def _unaided_answers(source: Study) -> dict[str, list[Any]]:
     """By the item's name."""
     column, answers = ANSWER_COLUMNS[source.answer_format], defaultdict(list)
-    trials = Trial.objects.filter(participant__in=source.participants.analysed(), **{f"{column}__isnull": False})
+    trials = Trial.objects.filter(participant__in=analysed_people(source), **{f"{column}__isnull": False})
     for name, answer in trials.values_list("item", column).iterator():
         answers[name].append(answer)
     return answers

@@ -28,7 +28,7 @@ def csv_of(client, study, query=""):
 
 def test_pages_and_csv_give_the_same_trials_as_the_analysis_takes():
     study = make_study()
-    for age in (25, 65, None) * 5:
+    for age in (23, 67, None):
         Demographics.objects.create(participant=make_participant(study, trials=7), age=age, sex="female")
     client = member_client(study, Role.VIEWER)
 
@@ -121,5 +121,4 @@ def test_a_list_makes_the_same_queries_whatever_its_length(route):
         with CaptureQueriesContext(connection) as queries:
             assert len(client.get(at(study, route)).json()["results"]) == size
         counts.append(len(queries))
-    # Those two also read what the whole study's demographics allow to be shared.
-    assert counts[0] == counts[1] <= {"trials/": 18, "participants/": 11}.get(route, 4)
+    assert counts[0] == counts[1] <= (11 if route == "trials/" else 4)

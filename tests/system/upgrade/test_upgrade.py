@@ -10,12 +10,11 @@ from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection
 
 from studies.models import Bonus, Participant, Study
-from studies.services.data.coarsening import IDENTIFYING
 from studies.services.payment.bonuses import RESTORED, bonuses_due
 from tests.support.api import client_of
 from tests.support.crowd import study_paths
@@ -60,19 +59,13 @@ def differences(old, new, place=""):
 
 
 def test_the_api_serves_every_value_that_it_served_before(owner):
-    """Demographics are now coarsened, unless a program asks for exact ones."""
-    owner.user_permissions.add(Permission.objects.get(codename="export_restricted"))
     api = client_of(owner)
     for path, before in EXPECTED["api"].items():
         if path.endswith("norming/participants/"):
             # The release wrongly gave these people no trials.
             for row in before["results"]:
                 row["trials"] = Participant.objects.get(pseudonym=row["participant"]).trials.count()
-        changed = differences(before, api.get(path).json(), path)
-        if path.endswith(("/participants/", "/trials/")):
-            assert all(each.partition(":")[0].endswith(IDENTIFYING) for each in changed)
-            changed = differences(before, api.get(path, {"exact_demographics": "true"}).json(), path)
-        assert changed == []
+        assert differences(before, api.get(path).json(), path) == []
 
 
 def test_people_inside_finish_with_the_same_steps_sides_advice_and_bonus():

@@ -19,6 +19,7 @@ from studies.protocol.wording.money import money
 from studies.services.monitoring.progress import Census
 from studies.services.participation.storage.design_cache import design_of
 from studies.services.payment.bonuses import bonuses_of
+from studies.services.screening.exclusions import analysed_people
 from workers.services.fieldwork.materials import materials_of
 from workers.services.fieldwork.words import briefings, debriefs, passages
 
@@ -70,7 +71,7 @@ def _in_english(design: Design) -> Design:
 
 def _minutes_by_arm(study: Study) -> dict[str, list[float]]:
     minutes: dict[str, list[float]] = {}
-    finishers = study.participants.analysed().finishers()
+    finishers = analysed_people(study).finishers()
     for arm, start, end in finishers.values_list("arm__name", "entered_at", "finished_at"):
         if end:
             minutes.setdefault(arm or "", []).append((end - start).total_seconds() / 60)

@@ -20,7 +20,7 @@ from studies.services.items.stimuli import images_of
 from studies.services.items.stimulus_zip import StimulusZip
 from studies.services.items.table.reader import read_items
 from studies.services.items.table.starter import starter_table
-from studies.services.monitoring.flags import flags
+from studies.services.screening.flags import flags
 from tests.support.designs import make_design, short_protocol, take
 from tests.support.factories import make_participant
 from tests.support.uploads import form_at, image_file, zip_file

@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from studies.models import Bonus, Demographics, Feedback, Study
 from studies.services.data.dataset import data_marker, load_trials
-from studies.services.monitoring.flags import flags
 from studies.services.monitoring.progress import Census, pace
 from studies.services.participation.erasure import erase_participant
+from studies.services.screening.flags import flags
 from tests.support.designs import block, short_protocol
 from tests.support.factories import make_participant
 from workers.models import Job, Result

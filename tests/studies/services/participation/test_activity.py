@@ -5,7 +5,7 @@ import pytest
 from studies.models import Trial
 from studies.services.data.export_tables import Export, exported_trials
 from studies.services.design.study_file import export_study, import_study
-from studies.services.monitoring.flags import flags
+from studies.services.screening.flags import flags
 from tests.support.factories import make_study
 from tests.support.survey import edit
 from tests.support.walk import enter

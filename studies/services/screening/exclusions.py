@@ -1,13 +1,13 @@
 """The people whom the rules of a study's frozen plan leave out of the analysis. They are paid like anyone else."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from studies.models import Participant, Study
-from studies.models.participant import DID_THE_TRIALS
+from studies.models import Study
+from studies.models.participant import DID_THE_TRIALS, ParticipantQuerySet
 from studies.protocol.analysis_plan import Rule
-from studies.services.monitoring.flags import signs
 from studies.services.preregistration.exclusion_rules import rules_in_words
 from studies.services.preregistration.freezing import commitments_of
+from studies.services.screening.flags import signs
 
 
 def excluded_by_rule(study: Study, among: list[int] | None = None) -> dict[int, str]:
@@ -36,5 +36,5 @@ def is_excluded(study: Study) -> Q:
     return ~Q(exclusion_reason="") | Q(pk__in=list(excluded_by_rule(study)))
 
 
-def analysed_people(study: Study) -> QuerySet[Participant]:
+def analysed_people(study: Study) -> ParticipantQuerySet:
     return study.participants.consenting().exclude(is_excluded(study))
