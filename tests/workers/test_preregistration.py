@@ -128,6 +128,7 @@ def test_the_usual_plan_is_the_comparison_of_arms(draft):
     assert (found["is_the_comparison"], found["departures"], found["everyone"]) == (True, [], None)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_chosen_contrasts_are_tested_alone_and_lead_the_report(draft, run):
     contrasts = [{"arms": ["text", "bars"], "against": ["control"]}]
     study = opened(draft, contrasts=contrasts, hypotheses="Explanations <i>help</i>.")
@@ -212,6 +213,7 @@ def test_a_flag_excludes_only_where_the_plan_makes_a_rule_of_it(db):
     assert counts == [10, 9]
 
 
+@pytest.mark.django_db(transaction=True)
 def test_departures_of_size_looks_pools_and_settings_are_listed(draft, run):
     study = opened(draft, 10)
     Trial.objects.update(response_1=None, timing="together")

@@ -7,7 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
-from studies.models import Bonus, Study
+from studies.models import Bonus, Demographics, Study
 from studies.services.payment.bonuses import list_bonuses
 from tests.support.crowd import add_crowd, study_paths
 from tests.support.factories import make_member, make_participant
@@ -121,7 +121,9 @@ def test_a_researcher_takes_a_study_from_draft_to_payment(page, live_server):
     follow(page, "Results", "Export")
     with zipfile.ZipFile(download(page, "CSV files, zipped")) as archive:
         trials = pl.read_csv(archive.read("trials.csv"))
-    assert (trials.height, set(trials["age"]), set(trials["arm"])) == (8, {31, 52}, {"exploring", "bolder"})
+    # Two people cannot hide each other, so the shareable export withholds the ages that were stored.
+    assert (trials.height, set(trials["age"]), set(trials["arm"])) == (8, {None}, {"exploring", "bolder"})
+    assert set(Demographics.objects.values_list("age", flat=True)) == {31, 52}
 
     follow(page, "Overview")
     press(page, "Close the study")
