@@ -80,7 +80,7 @@ def measure(*arguments: str | Path) -> dict[str, float]:
     if status:
         raise SystemExit(f"hacal {arguments[0]} failed: {''.join(said)}")
     cpu = usage.ru_utime + usage.ru_stime
-    cost = {"cpu_s": cpu, "wall_s": time.perf_counter() - started, "peak_mb": usage.ru_maxrss / 1024}
+    cost = {"cpu_s": cpu, "wall_s": time.perf_counter() - started, "peak_mb": usage.ru_maxrss * 1024 / 1e6}
     return cost if before_report is None else cost | {"report_cpu_s": cpu - before_report}
 
 

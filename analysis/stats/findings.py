@@ -1,8 +1,5 @@
 """Everything that the trials say without a model. results.json and the report both start from this."""
 
-from concurrent.futures import ThreadPoolExecutor
-from typing import Any
-
 from analysis.data.formats import Format
 from analysis.data.trials import Trials
 from analysis.records.context import Outcome
@@ -43,32 +40,24 @@ class Findings(Record):
 def findings_of(design: Design, everyone: Trials | None = None) -> Findings:
     """`everyone` has the trials of excluded people too, for a study with a frozen plan."""
     trials = design.trials
-    # On a large table the comparison is half of the work. numpy and polars let the rest go on beside it.
-    with ThreadPoolExecutor(1) as beside:
-        described = beside.submit(_described, design)
-        comparison = comparison_of(design)
+    # Trends sort the whole table, so they come before the scores that stay in memory.
+    followed = dict.fromkeys([primary_outcome(design)[0], *FOLLOWED_OVER_TRIALS[trials.format]])
+    over_trials = trends(design, followed, baseline_arm(design))
+    comparison, arms = comparison_of(design), arms_of(design, design.arms)
     if problem := subgroup_problem(trials, design.settings.by):
         comparison = comparison.model_copy(update={"notes": [*comparison.notes, problem]})
     return Findings(
-        **described.result(),
         format=trials.format,
         participants=trials.participants,
         trials=len(trials),
         left_out=dict(trials.left_out),
+        observed=arms[0].observed if len(arms) == 1 else observed_in(design.scores),
+        before_and_after=before_and_after(design),
+        arms=arms,
         comparison=comparison,
+        trends=over_trials,
         confirmatory=confirmatory_of(design, comparison, everyone),
         scales=scales(design, comparison.baseline_arm),
         subgroups=subgroups(design, comparison),
+        data_hash=trials.digest,
     )
-
-
-def _described(design: Design) -> dict[str, Any]:
-    arms = arms_of(design, design.arms)
-    followed = dict.fromkeys([primary_outcome(design)[0], *FOLLOWED_OVER_TRIALS[design.trials.format]])
-    return {
-        "observed": arms[0].observed if len(arms) == 1 else observed_in(design.scores),
-        "before_and_after": before_and_after(design),
-        "arms": arms,
-        "trends": trends(design, followed, baseline_arm(design)),
-        "data_hash": design.trials.digest,
-    }

@@ -84,10 +84,15 @@ def _packed(blocks: Iterable[pl.DataFrame]) -> pl.DataFrame:
     blocks = iter(blocks)
     first = next(blocks)
     types = {cells.name: pl.Categorical(pl.Categories.random()) for cells in first if cells.n_unique() < len(cells) / 2}
-    return pl.concat(
+    whole = pl.concat(
         block.with_columns(pl.col(name).cast(dtype) for name, dtype in types.items())
         for block in chain([first], blocks)
     )
+    # Once a column's values are all known, most need one byte for each cell, and not four.
+    for name in types:
+        values = pl.Enum(whole[name].unique().drop_nulls().cast(pl.String))
+        whole.replace_column(whole.get_column_index(name), whole[name].cast(values))
+    return whole
 
 
 def _regular_blocks(text: IO[str], separator: str, schema: pl.Schema) -> Iterator[pl.DataFrame]:

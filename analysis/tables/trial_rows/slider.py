@@ -58,7 +58,11 @@ def convert(table: Table, options: ReadOptions) -> pl.DataFrame:
         misreading.check_positive_label(frame, options.positive_label)
     if may_be_unsigned and not is_ours:
         misreading.check_signs(table, frame, options)
-    return frame.drop("advice_seen").with_columns(whole_hundredths(frame[name]) for name in WHOLE_HUNDREDTHS)
+    # One column at a time, so that a large table's answers are never held twice.
+    table.frame = frame = frame.drop("advice_seen")
+    for name in WHOLE_HUNDREDTHS:
+        frame.replace_column(frame.get_column_index(name), whole_hundredths(frame[name]))
+    return frame
 
 
 def _number_labels(table: Table, positive: str) -> None:
