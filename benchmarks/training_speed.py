@@ -33,7 +33,7 @@ def analyse(checkout: Path, trials: Path, out: Path) -> dict[str, float]:
     if run.returncode:
         raise SystemExit(f"hacal analyse failed in {checkout}: {run.stderr.read().decode()}")
     auc = json.loads((out / "results.json").read_text())["model"]["activation_auc"]
-    return {"wall_s": wall, "cpu_s": sum(os.times()[2:4]) - cpu, "peak_mb": peak / 2**20, "auc": auc}
+    return {"wall_s": wall, "cpu_s": sum(os.times()[2:4]) - cpu, "peak_mb": peak / 1e6, "auc": auc}
 
 
 def medians(checkouts: dict[str, Path], trials: Path, out: Path, repeats: int) -> dict[str, dict[str, float]]:

@@ -50,6 +50,7 @@ def test_a_command_sets_up_a_private_data_folder_and_refuses_a_taken_port(tmp_pa
     assert (tmp_path / "data").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.slow
 def test_a_data_folder_made_beforehand_has_nothing_that_others_can_read(tmp_path):
     tmp_path.chmod(0o755)
     database = tmp_path / "hacal.sqlite3"

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.processes import environment, hacal
 
 VISITS = """
@@ -34,6 +36,7 @@ print(json.dumps([[reply.status_code for reply in replies], after_survey, loaded
 """
 
 
+@pytest.mark.slow
 def test_a_web_process_never_loads_torch_and_the_survey_does_not_load_the_api(tmp_path):
     done = hacal("shell", "--no-imports", "--command", VISITS, env=environment(tmp_path))
 

@@ -32,6 +32,7 @@ def env(tmp_path):
             yield own | {"DATABASE_URL": database, "CELERY_BROKER_URL": broker.url}
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_training_loses_nothing_and_the_api_gives_the_result(env, tmp_path):
     path, port = tmp_path / "trials.csv", free_port()
     simulate_trials(POPULATIONS["under-use"], 120).table.write_csv(path)

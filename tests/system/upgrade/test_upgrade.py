@@ -189,6 +189,7 @@ def test_the_study_file_imports_as_the_same_design(client, owner):
     assert arm.study.kept_back_share == 0
 
 
+@pytest.mark.slow
 def test_an_embedded_database_is_upgraded_by_the_first_command(tmp_path):
     (tmp_path / "hacal.sqlite3").write_bytes(ZipFile(RELEASE / "backup-sqlite.zip").read("database.sqlite3"))
     hacal("export_study", "norming", tmp_path / "norming.zip", env=environment(tmp_path))

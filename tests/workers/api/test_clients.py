@@ -34,6 +34,7 @@ def test_the_pandas_example_of_the_manual_runs(live_server, monkeypatch, capsys)
 
 
 @pytest.mark.browser
+@pytest.mark.slow
 def test_the_docs_load_nothing_from_another_host_and_can_call_a_route(live_server, page):
     token, requested = token_for(make_study(slug="pilot")), []
     page.on("request", lambda request: requested.append(request.url))

@@ -97,6 +97,7 @@ def centre_of(pixels, colour):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.slow
 def test_the_marker_lines_up_with_the_thumb_at_the_centre_and_both_ends(page, live_server, width):
     page.set_viewport_size({"width": width, "height": 800})
     study, checked = make_study(items=16), set()
@@ -119,6 +120,7 @@ def test_the_marker_lines_up_with_the_thumb_at_the_centre_and_both_ends(page, li
         submit(page)
 
 
+@pytest.mark.slow
 def test_axe_finds_no_violation_and_nothing_overflows_on_any_page(page, live_server):
     page.set_viewport_size(PHONE)
     study, audited = all_three_kinds(items=3), set()
