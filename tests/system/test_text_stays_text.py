@@ -150,6 +150,7 @@ def test_in_every_page_that_the_admin_links_to(client, study, owner):
 
 
 @pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
 def test_in_the_report_with_its_figures_and_tables(study, owner):
     run_job((job := queue_job(study)).pk)
     job.refresh_from_db()
@@ -191,6 +192,7 @@ def rich_study(answer_format):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("answer_format", ["slider", "choice", "estimate"])
+@pytest.mark.django_db(transaction=True)
 def test_in_every_part_of_a_rich_design(client, answer_format):
     study = rich_study(answer_format)
     pages = [page for seed in range(4) for page in take(study, seed)[0].seen]

@@ -145,7 +145,8 @@ def test_chosen_contrasts_are_tested_alone_and_lead_the_report(draft, run):
     )
     page = report_page(result).decode()
     opening = page[: page.index("<nav")]
-    assert "“text” and “bars” averaged" in opening and "kept to that plan" in opening
+    assert "“text” and “bars” averaged" in opening and "the study kept to it." in opening
+    assert "no hypothesis" not in opening
     assert study.registration.sha256 in page and "Explanations &lt;i&gt;help&lt;/i&gt;." in page
     assert page.count('class="exploratory"') == page.count('<section id="part-') - 1
 
@@ -217,7 +218,8 @@ def test_a_flag_excludes_only_where_the_plan_makes_a_rule_of_it(db):
 def test_departures_of_size_looks_pools_and_settings_are_listed(draft, run):
     study = opened(draft, 10)
     Trial.objects.update(response_1=None, timing="together")
-    assert "Only 10 of the planned 57 people had finished" in report_page(run(study).result).decode()
+    page = report_page(run(study).result).decode()
+    assert "but states no hypothesis. Only 10 of the planned 57 people had finished" in page
     add_crowd(study, 10)
     other = make_study(items=1)
     update_study(study, pooled_with=[other], analysis_settings={"seed": 7, "by": "block"})

@@ -51,14 +51,12 @@ def standing_of_plan(confirmatory: Confirmatory | None, scope: Scope) -> str:
     if confirmatory is None:
         return ""
     plan, departures = confirmatory.plan, len(confirmatory.departures)
-    sentences = [
-        f"The analysis was planned {when_frozen(plan)}, "
-        + (
-            f"and the study has {counted(departures, 'departure')} from that plan."
-            if departures
-            else "and kept to that plan."
-        )
-    ]
+    kept = f"has {counted(departures, 'departure')} from it" if departures else "kept to it"
+    sentences = [f"A plan was frozen {when_frozen(plan)}, and the study {kept}."]
+    if not plan.contrasts:
+        sentences.append("It names no test, so these results are exploratory.")
+    elif not plan.hypotheses:
+        sentences.append("It names the tests, but states no hypothesis.")
     if plan.contrasts and plan.finished < plan.people:
         sentences.append(
             f"Only {plan.finished:,} of the planned {plan.people:,} people had finished, "

@@ -174,6 +174,7 @@ def test_a_change_while_the_zip_is_made_is_refused(norming, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
 def test_nothing_private_is_in_any_file_of_a_preregistered_study(run, tmp_path):
     why = {"kind": "questions", "name": "own", "questions": [{"kind": "text", "name": "why", "text": "PLANTEDfull?"}]}
     codes = {f"code_{name}": f"PLANTED{name}" for name in ("completed", "no_consent", "failed_check", "full")}
@@ -228,6 +229,7 @@ def test_nothing_private_is_in_any_file_of_a_preregistered_study(run, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
 def test_an_imported_study_is_deposited_without_a_design_or_its_private_columns(run, tmp_path):
     header = "participant,label,choice_1,advice_choice,choice_2,email"
     rows = [f"planted-{n % 6},A,{'ABC'[n % 3]},A,{'AB'[n % 5 == 0]},{n % 6}@planted.example" for n in range(30)]
