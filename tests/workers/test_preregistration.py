@@ -4,6 +4,8 @@ import hashlib
 import io
 import re
 import zipfile
+from random import Random
+from types import SimpleNamespace
 
 import polars as pl
 import pytest
@@ -23,6 +25,7 @@ from studies.services.design.status import set_status
 from studies.services.design.study_file import export_study, import_study
 from studies.services.items.generated.pool import add_generated_items
 from studies.services.monitoring.review import exclude_participant
+from studies.services.participation import assignment
 from studies.services.participation.counting import make_count, make_test_run
 from studies.services.preregistration.contrasts import Contrasts
 from studies.services.preregistration.freezing import document_of
@@ -267,12 +270,14 @@ def test_clones_and_the_study_file_carry_the_plan_but_not_its_freezing(draft):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("design", [name for name, each in STARTING_DESIGNS.items() if len(each.arms) > 1])
-def test_the_plan_foresees_what_each_design_measures_and_tests(db, design):
+def test_the_plan_foresees_what_each_design_measures_and_tests(db, monkeypatch, design):
+    seeded = Random(0)
+    monkeypatch.setattr(assignment, "secrets", SimpleNamespace(choice=seeded.choice, randbelow=seeded.randrange))
     study = create_study(design, "Title", design=design, kind="simulated", contact="lab", trials_per_participant=8)
     add_generated_items(study, None, 16)
     set_status(study, "open", None)
-    edit(study, kind="real")
-    for person in range(3 * study.arms.count()):
+    edit(study, kind="real", deck_seed=0)
+    for person in range(max(3 * study.arms.count(), 12)):
         take(study, person)
     foreseen, measured = Contrasts(study), Design.of(load_trials(study), Settings())
     # Whether there are trials with wrong advice is a matter of luck here.
