@@ -52,7 +52,7 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
         return self.counted().filter(consent_revoked=False).exclude(state=State.WITHDRAWN)
 
     def analysed(self) -> Self:
-        """Those whose trials an analysis or an export uses, whether they finished or not."""
+        """Those whom staff have not excluded. `screening.exclusions.analysed_people` applies a plan's rules too."""
         return self.consenting().filter(exclusion_reason="")
 
     def finishers(self) -> Self:

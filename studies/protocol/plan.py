@@ -55,3 +55,9 @@ class Plan(Stored):
     @property
     def blocks(self) -> list[Block]:
         raise NotImplementedError
+
+    def has_feedback(self, of_arm: str) -> bool:
+        """Whether an arm with this setting has feedback that could let it affect people's first answers."""
+        # Training without advice is the same in every arm, so its own feedback does not count.
+        of_blocks = (block.feedback for block in self.blocks if block.gives_advice or not block.is_training)
+        return bool({of_arm, *of_blocks} - {"", "none"})

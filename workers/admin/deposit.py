@@ -7,6 +7,7 @@ from django import forms
 from django.http import FileResponse
 
 from analysis.errors import InputError
+from studies.admin.forms.base import lines
 from studies.admin.page import FormPage
 from studies.services.data.trial_frames import TrialFrames
 from workers.services.deposit.materials import has_design
@@ -37,7 +38,7 @@ class DepositForm(forms.Form):
 
     def statement(self) -> Statement:
         given = self.cleaned_data
-        authors = tuple(name for line in given["authors"].splitlines() if (name := line.strip()))
+        authors = tuple(lines(given["authors"]))
         description = given["description"].replace("\r\n", "\n")
         return Statement(authors, description, given["licence"], given.get("shares_stimuli", False))
 

@@ -106,13 +106,11 @@ def _condition(arm: Arm, differing: set[str]) -> context.Condition:
     # Empty for a plain arm, so that it can be pooled with imported trials.
     plain = presentation(Arm())
     unusual = {name: value for name, value in presentation(arm).items() if value != plain[name]}
-    # Training without advice is the same in every arm, so its own feedback lets no arm affect a first answer.
-    blocks = [each for each in parse_protocol(arm.study.protocol).blocks if each.gives_advice or not each.is_training]
     return context.Condition(
         description=_in_words({aspect: words for aspect, words in described.items() if aspect in differing}),
         adviser=arm.advice_column,
         presentation=repr(unusual) if unusual else "",
-        feedback=bool({arm.feedback, *(block.feedback for block in blocks)} - {"", FeedbackTiming.NONE.value}),
+        feedback=parse_protocol(arm.study.protocol).has_feedback(arm.feedback),
     )
 
 

@@ -31,9 +31,8 @@ def why_out_of_date(result: Result, marker: str = "") -> str:
         return "the analysis settings have changed since"
     if (validation := result.summary.get("validation")) and validation["planned"] != study.places:
         return "the planned size has changed since"
-    if (stored := result.summary.get("confirmatory")) and FrozenPlan.model_validate(stored["plan"]) != frozen_plan(
-        study
-    ):
+    confirmatory = result.summary.get("confirmatory")
+    if confirmatory and FrozenPlan.model_validate(confirmatory["plan"]) != frozen_plan(study):
         return "the departures from the plan, or its address, have changed since"
     # Only an imported study's baseline can change once it has trials.
     comparison, chosen = result.summary.get("comparison"), study.arms.filter(is_baseline=True, policy__isnull=True)

@@ -15,7 +15,7 @@ from studies.services.data.codebook import DEMOGRAPHICS, PARTICIPANT, Column, al
 from studies.services.data.design_tables import design_columns, design_tables
 from studies.services.data.shared_traits import SharedTraits
 from studies.services.data.trial_frames import TrialFrames, read_frame
-from studies.services.screening.exclusions import analysed_people, excluded_by_rule
+from studies.services.screening.exclusions import excluded_by_rule
 
 TRIALS_AT_A_TIME = 10_000
 PEOPLE_AT_A_TIME = 500
@@ -52,8 +52,7 @@ class Export:
 
     @cached_property
     def traits(self) -> SharedTraits:
-        has_trials = Exists(exported_trials(self.study).filter(participant=OuterRef("pk")))
-        return SharedTraits(self.frames, analysed_people(self.study).filter(has_trials))
+        return SharedTraits(self.frames, exported_people(self.study, restricted=False).exclude(pk__in=self.excluded))
 
     @property
     def coarsens(self) -> bool:

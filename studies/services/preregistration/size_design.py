@@ -15,7 +15,7 @@ from analysis.stats.sample_size.advice import Planner
 from analysis.stats.sample_size.assumptions import Assumptions
 from analysis.stats.sample_size.layout import ArmLayout, Cohort, Layout
 from studies.models import Item, Study
-from studies.models.conditions import FeedbackTiming, Timing, Withhold
+from studies.models.conditions import Timing, Withhold
 from studies.protocol.allocation import Allocation, Slot
 from studies.protocol.checks.shortfalls import allocation_of, arm_shortfalls, item_shortfalls
 from studies.protocol.conditions.condition import Condition
@@ -129,7 +129,7 @@ class SizeDesign:
         items = [item for pool in pools for item in pool]
         # Kish's count: a small pool that gives many of the trials is worth fewer items.
         effective = sum(pools.values()) ** 2 / (sum(count**2 / len(pool) for pool, count in pools.items()) or 1)
-        feedback = {arm.feedback, *(each.feedback for each in blocks if each.gives_advice or not each.is_training)}
+        has_feedback = self._allocation.plan.has_feedback(arm.feedback)
         always_first = arm.has_first_answer and all(each.gives_advice or each.is_training for each in blocks)
         is_partly_advised = arm.timing == Timing.ON_REQUEST or arm.withhold != Withhold.NONE
         item_share = 1.0
@@ -141,7 +141,7 @@ class SizeDesign:
             pool=frozenset(item.pk for item in items),
             adviser=arm.advice_column,
             timing=arm.timing,
-            has_clean_first_answers=always_first and not self.is_within and feedback <= {"", FeedbackTiming.NONE},
+            has_clean_first_answers=always_first and not self.is_within and not has_feedback,
             item_share=item_share,
             trial_share=SOMETIMES_ADVISED if is_partly_advised and self.outcome == "weight-of-advice" else 1,
         )
